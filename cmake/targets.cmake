@@ -1,0 +1,22 @@
+# Makes `target` known as binnacle::<name>, in this build and once installed.
+function(binnacle_export_library target name)
+  add_library(binnacle::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS ${target} EXPORT binnacle-targets)
+endfunction()
+
+# Flags for the code that this project compiles itself. Fused multiply-adds are off, so that
+# values computed in kernels have the same bits on every back end.
+function(binnacle_compile_options target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off)
+  if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+    get_target_property(libraries ${target} LINK_LIBRARIES)
+    # Only targets that link Kokkos go through nvcc.
+    if(libraries MATCHES "binnacle::|Kokkos::")
+      target_compile_options(${target} PRIVATE --fmad=false)
+    endif()
+  endif()
+  if(BINNACLE_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()
