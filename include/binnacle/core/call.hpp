@@ -1,0 +1,199 @@
+// What every public call shares: its profiling region, its checks, its temporaries, its launches.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <string>
+#include <type_traits>
+
+#include "binnacle/core/numbers.hpp"
+#include "binnacle/core/workspace.hpp"
+
+namespace binnacle::detail {
+
+template <class Exec>
+inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Hands out aligned pieces of a block. Without a block it only adds up their sizes, so one
+/// description both sizes and carves a call's temporaries.
+class Arena {
+ public:
+  static constexpr std::size_t alignment = 256;
+
+  explicit Arena(char* block = nullptr) : block_(block) {}
+
+  template <class T>
+  T* take(Count count) {
+    const std::size_t begin = used_;
+    used_ += ceil_div(static_cast<std::size_t>(count) * sizeof(T), alignment) * alignment;
+    peak_ = std::max(peak_, used_);
+    return block_ == nullptr ? nullptr : reinterpret_cast<T*>(block_ + begin);
+  }
+
+  /// Runs `describe`, whose pieces share their bytes with whatever is taken next. That suits
+  /// temporaries of phases that follow each other, or of which only one runs.
+  template <class Describe>
+  auto overlay(const Describe& describe) {
+    const std::size_t mark = used_;
+    auto pieces = describe(*this);
+    used_ = mark;
+    return pieces;
+  }
+
+  /// The size of a block of any alignment that holds the pieces.
+  std::size_t bytes() const { return peak_ == 0 ? 0 : peak_ + alignment; }
+
+ private:
+  char* block_;
+  std::size_t used_ = 0;
+  std::size_t peak_ = 0;
+};
+
+/// The calling team's level-0 scratch as a `Scratch`, uninitialised.
+template <class Scratch, class Team>
+BINNACLE_INLINE Scratch& scratch_of(const Team& team) {
+  return *static_cast<Scratch*>(known_scratch(
+      team.team_scratch(0).get_shmem_aligned(sizeof(Scratch), alignof(Scratch))));
+}
+
+template <class Kernel>
+struct WithScratch {
+  Kernel kernel;
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team) const {
+    kernel(team, scratch_of<typename Kernel::Scratch>(team));
+  }
+};
+
+struct NoScratch {};
+
+template <class Exec>
+class Call {
+ public:
+  using execution_space = Exec;
+  using memory_space = typename Exec::memory_space;
+
+  Call(const char* name, Workspace<Exec>& workspace)
+      : name_(std::string("binnacle::") + name), own_(workspace.exec()), workspace_(workspace) {
+    Kokkos::Profiling::pushRegion(name_);
+  }
+  Call(const char* name, const Exec& exec)
+      : name_(std::string("binnacle::") + name), own_(exec), workspace_(own_) {
+    Kokkos::Profiling::pushRegion(name_);
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { Kokkos::Profiling::popRegion(); }
+
+  const Exec& exec() const { return workspace_.exec(); }
+  std::string label(const char* phase) const { return name_ + "::" + phase; }
+
+  template <class... Parts>
+  void require(bool holds, const Parts&... parts) const {
+    detail::require(holds, name_, parts...);
+  }
+
+  void require_size(const char* what, std::size_t size, const char* of, Count expected) const {
+    require(static_cast<Count>(size) == expected, what, " has ", size, " elements, but ", of,
+            " has ", expected);
+  }
+
+  /// Requires that `Index` can hold `value`.
+  template <class Index>
+  void require_holds(const char* what, Count value) const {
+    require(value < 0 || static_cast<std::uint64_t>(value) <= std::uint64_t{largest<Index>}, what,
+            " has a ", bits_of<Index>, "-bit type, which cannot hold ", value);
+  }
+
+  /// Whether the temporaries that `describe(Arena&)` takes are within the workspace's limit.
+  template <class Describe>
+  bool fits(const Describe& describe) const {
+    return bytes_for(describe) <= workspace_.limit();
+  }
+
+  /// What `describe(Arena&)` returns on the workspace's memory. The pieces last until the next
+  /// carve, and hold anything.
+  template <class Describe>
+  auto carve(const Describe& describe) {
+    char* block = workspace_.acquire(name_, bytes_for(describe));
+    const std::size_t skew = reinterpret_cast<std::uintptr_t>(block) % Arena::alignment;
+    Arena arena(skew == 0 ? block : block + (Arena::alignment - skew));
+    return describe(arena);
+  }
+
+  /// An uninitialised View that the call returns or keeps.
+  template <class View, class... Extents>
+  View allocate(const char* what, Extents... extents) const {
+    return View(Kokkos::view_alloc(exec(), Kokkos::WithoutInitializing, label(what)), extents...);
+  }
+
+  /// Launches `kernel(team, scratch)` on `league` teams. The kernel's `Shape` gives the team size
+  /// and the teams that should share a multiprocessor; its `Scratch` is the team's scratch.
+  template <class Kernel>
+  void teams(const char* phase, Count league, const Kernel& kernel) const {
+    using Shape = typename Kernel::Shape;
+    using Scratch = typename Kernel::Scratch;
+    using Bounds = Kokkos::LaunchBounds<Shape::threads, Shape::resident>;
+    if (league == 0) return;
+    require(league <= largest<int>, "the input needs ", league, " teams, more than Kokkos runs");
+    Kokkos::TeamPolicy<Exec, Bounds, Kokkos::Schedule<Schedule>> policy(
+        exec(), static_cast<int>(league), Shape::threads, 1);
+    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + alignof(Scratch)));
+    if constexpr (runs_on_host<Exec>) policy.set_chunk_size(1);
+    Kokkos::parallel_for(label(phase), light(policy), WithScratch<Kernel>{kernel});
+  }
+
+  /// Launches `body(i)` for i in [0, n).
+  template <class Body>
+  void for_each(const char* phase, Count n, const Body& body) const {
+    if (n == 0) return;
+    const Kokkos::RangePolicy<Exec, Kokkos::IndexType<Count>> policy(exec(), 0, n);
+    Kokkos::parallel_for(label(phase), light(policy), body);
+  }
+
+  /// Waits for the instance, and returns the value at `address` in its memory.
+  template <class T>
+  T fetch(const T* address) const {
+    using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+    T value;
+    Kokkos::deep_copy(exec(), Kokkos::View<T, Kokkos::HostSpace, Unmanaged>(&value),
+                      Kokkos::View<const T, memory_space, Unmanaged>(address));
+    fence(exec(), label("fetch"));
+    return value;
+  }
+
+ private:
+  // Host teams get uneven work, such as buckets, so they take it as they become free.
+  using Schedule = std::conditional_t<runs_on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>;
+
+  // Without the hint, a kernel of 512 bytes goes through constant memory and the host waits.
+  template <class Policy>
+  static auto light(const Policy& policy) {
+    return Kokkos::Experimental::require(policy,
+                                         Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+  }
+
+  template <class Describe>
+  static std::size_t bytes_for(const Describe& describe) {
+    Arena sizing;
+    describe(sizing);
+    return sizing.bytes();
+  }
+
+  std::string name_;
+  Workspace<Exec> own_;
+  Workspace<Exec>& workspace_;
+};
+
+/// The execution space of a call's first argument, which is an instance or a Workspace.
+template <class On>
+using ExecOf = typename std::decay_t<On>::execution_space;
+
+template <class T>
+struct Fill {
+  T* data;
+  T value;
+  BINNACLE_INLINE void operator()(Count i) const { data[i] = value; }
+};
+
+}  // namespace binnacle::detail

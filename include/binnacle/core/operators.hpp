@@ -1,0 +1,121 @@
+// The built-in operators, and how any operator is joined atomically.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <type_traits>
+
+#include "binnacle/core/numbers.hpp"
+
+namespace binnacle {
+namespace detail {
+
+/// a < b, with -0 below +0. False if either is NaN.
+template <class T>
+BINNACLE_INLINE bool below(const T& a, const T& b) {
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    using Signed = std::make_signed_t<UnsignedOfSize<sizeof(T)>>;
+    return a < b || (a == b && bit_cast<Signed>(a) < bit_cast<Signed>(b));
+  } else {
+    return a < b;
+  }
+}
+
+}  // namespace detail
+
+/// Adds. Integers wrap, signed ones too.
+struct Sum {
+  template <class T>
+  BINNACLE_INLINE void init(T& total) const {
+    total = T{};
+  }
+  template <class T>
+  BINNACLE_INLINE void join(T& total, const T& x) const {
+    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+      using Unsigned = std::make_unsigned_t<T>;
+      total = static_cast<T>(static_cast<Unsigned>(total) + static_cast<Unsigned>(x));
+    } else {
+      total += x;
+    }
+  }
+};
+
+/// Keeps the least. Skips NaN and puts -0 below +0. The identity is +inf, or the largest integer.
+struct Min {
+  template <class T>
+  BINNACLE_INLINE void init(T& least) const {
+    static_assert(std::is_arithmetic_v<T>, "binnacle::Min: needs an arithmetic type");
+    least = std::is_floating_point_v<T> ? detail::infinity<T> : detail::largest<T>;
+  }
+  template <class T>
+  BINNACLE_INLINE void join(T& least, const T& x) const {
+    if (detail::below(x, least)) least = x;
+  }
+};
+
+/// Keeps the greatest. Skips NaN and puts +0 above -0. The identity is -inf, or the lowest integer.
+struct Max {
+  template <class T>
+  BINNACLE_INLINE void init(T& greatest) const {
+    static_assert(std::is_arithmetic_v<T>, "binnacle::Max: needs an arithmetic type");
+    if constexpr (std::is_floating_point_v<T>) {
+      greatest = -detail::infinity<T>;
+    } else {
+      greatest = detail::lowest<T>;
+    }
+  }
+  template <class T>
+  BINNACLE_INLINE void join(T& greatest, const T& x) const {
+    if (detail::below(greatest, x)) greatest = x;
+  }
+};
+
+namespace detail {
+
+template <class Op>
+inline constexpr bool is_builtin =
+    std::is_same_v<Op, Sum> || std::is_same_v<Op, Min> || std::is_same_v<Op, Max>;
+
+template <class Op, class T, class = void>
+inline constexpr bool is_operator_on = false;
+template <class Op, class T>
+inline constexpr bool is_operator_on<
+    Op, T,
+    std::void_t<decltype(std::declval<const Op&>().init(std::declval<T&>())),
+                decltype(std::declval<const Op&>().join(std::declval<T&>(),
+                                                        std::declval<const T&>()))>> = true;
+
+template <class T, class Op>
+BINNACLE_INLINE T identity(const Op& op) {
+  T value;
+  op.init(value);
+  return value;
+}
+
+/// Only aligned words of 4 and 8 bytes have lock-free atomics.
+template <class T>
+inline constexpr bool has_atomics = (sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T);
+
+template <class Op, class T>
+BINNACLE_INLINE void atomic_join(const Op& op, T& target, const T& x) {
+  static_assert(has_atomics<T>);
+  using Word = UnsignedOfSize<sizeof(T)>;
+  auto* word = reinterpret_cast<Word*>(&target);
+  if constexpr (std::is_same_v<Op, Sum> && std::is_floating_point_v<T>) {
+    Kokkos::atomic_add(&target, x);
+  } else if constexpr (std::is_same_v<Op, Sum> && std::is_integral_v<T>) {
+    Kokkos::atomic_add(word, static_cast<Word>(x));
+  } else {
+    Word seen = polled_load(word);
+    while (true) {
+      T joined = bit_cast<T>(seen);
+      op.join(joined, x);
+      if (bit_cast<Word>(joined) == seen) return;  // the usual end of a Min or Max
+      const Word found = Kokkos::atomic_compare_exchange(word, seen, bit_cast<Word>(joined));
+      if (found == seen) return;
+      seen = found;
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace binnacle

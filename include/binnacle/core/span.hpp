@@ -1,0 +1,152 @@
+// Kernels see Views as pointers and strides, so that one instantiation serves Views that differ
+// only in their traits.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <type_traits>
+
+#include "binnacle/core/computed.hpp"
+#include "binnacle/core/numbers.hpp"
+
+namespace binnacle::detail {
+
+template <class T, bool Contiguous = true>
+struct Span {
+  using value_type = std::remove_const_t<T>;
+  T* data = nullptr;
+  Count stride = 1;
+
+  template <class Index>
+  BINNACLE_INLINE T& operator()(Index i) const {
+    if constexpr (Contiguous) {
+      return data[i];
+    } else {
+      return data[i * stride];
+    }
+  }
+  BINNACLE_INLINE Span from(Count begin) const { return {&(*this)(begin), stride}; }
+};
+
+/// Elements of any trivially copyable type, as `Words` words each, which is how they are moved.
+template <class WordType, int Words, bool Contiguous = true>
+struct WordSpan {
+  using Word = WordType;
+  static constexpr int words = Words;
+  Word* data = nullptr;
+  Count stride = 1;
+
+  template <class Index>
+  BINNACLE_INLINE Word& operator()(Index i, int word) const {
+    if constexpr (Contiguous) {
+      return data[static_cast<Count>(i) * Words + word];
+    } else {
+      return data[i * stride * Words + word];
+    }
+  }
+  BINNACLE_INLINE WordSpan from(Count begin) const { return {&(*this)(begin, 0), stride}; }
+};
+
+using NoValues = WordSpan<std::uint8_t, 0>;
+
+template <class T>
+using WordOf = UnsignedOfSize<min<std::size_t>(alignof(T), 8)>;
+template <class T>
+inline constexpr int words_in = static_cast<int>(sizeof(T) / sizeof(WordOf<T>));
+
+template <class Input>
+using ValueOf = std::remove_const_t<typename Input::value_type>;
+
+/// The rank of a View, and -1 for anything else.
+template <class T>
+constexpr int rank_of() {
+  if constexpr (Kokkos::is_view<T>::value) {
+    return static_cast<int>(T::rank);
+  } else {
+    return -1;
+  }
+}
+
+/// Whether `T` is a View of rank `Rank` that kernels on `Exec` can read.
+template <class Exec, class T, int Rank = 1>
+constexpr bool is_readable_view() {
+  if constexpr (rank_of<T>() == Rank) {
+    return Kokkos::SpaceAccessibility<Exec, typename T::memory_space>::accessible;
+  } else {
+    return false;
+  }
+}
+
+template <class Exec, class T, int Rank = 1>
+constexpr bool is_writable_view() {
+  if constexpr (is_readable_view<Exec, T, Rank>()) {
+    return !std::is_const_v<typename T::value_type> &&
+           std::is_trivially_copyable_v<typename T::value_type>;
+  } else {
+    return false;
+  }
+}
+
+template <class Exec, class T>
+inline constexpr bool is_input = is_computed<T> || is_readable_view<Exec, T>();
+
+template <class T>
+inline constexpr bool is_index = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+template <class Exec, class T>
+constexpr bool are_writable_indices() {
+  return is_writable_view<Exec, T>() && is_index<ValueOf<T>>;
+}
+
+template <class Exec, class T>
+constexpr bool are_readable_indices() {
+  return is_readable_view<Exec, T>() && is_index<ValueOf<T>>;
+}
+
+template <class View>
+inline constexpr bool is_contiguous =
+    !std::is_same_v<typename View::array_layout, Kokkos::LayoutStride>;
+
+template <class Input>
+Count size_of(const Input& input) {
+  return static_cast<Count>(input.size());
+}
+
+/// A rank-1 View's elements as `T`, a type of the same size.
+template <class T, class View>
+Span<T, is_contiguous<View>> span_as(const View& view) {
+  static_assert(sizeof(T) == sizeof(typename View::value_type));
+  return {reinterpret_cast<T*>(const_cast<ValueOf<View>*>(view.data())),
+          static_cast<Count>(view.stride(0))};
+}
+
+template <class View>
+auto span_of(const View& view) {
+  return span_as<typename View::value_type>(view);
+}
+
+template <class View>
+auto words_of(const View& view) {
+  using Word = WordOf<ValueOf<View>>;
+  return WordSpan<Word, words_in<ValueOf<View>>, is_contiguous<View>>{
+      reinterpret_cast<Word*>(view.data()), static_cast<Count>(view.stride(0))};
+}
+
+/// A View or a computed input as something that a kernel calls with an index.
+template <class Input>
+auto reader_of(const Input& input) {
+  if constexpr (is_computed<Input>) {
+    return input;
+  } else {
+    return span_as<const ValueOf<Input>>(input);
+  }
+}
+
+/// Room for a `T` that need not have a default constructor.
+template <class T>
+union Slot {
+  T value;
+  BINNACLE_INLINE Slot() {}
+  BINNACLE_INLINE Slot(const T& from) : value(from) {}
+};
+
+}  // namespace binnacle::detail

@@ -1,0 +1,210 @@
+// The one file that knows about hardware: warp operations for CUDA and HIP (32 and 64 lanes), the
+// one-lane warp of every other back end, and memory operations that Kokkos lacks or makes slow.
+//
+// A warp type is made from a team handle and has
+//   lanes, Mask          its width, and an unsigned type with a bit a lane
+//   ballot(p)            the lanes whose p is true
+//   agree(x, bit)        the lanes whose x & bit equals this lane's
+//   shuffle(word, lane)  that lane's 32-bit word
+//   sync()               orders scratch accesses among the lanes
+//   add(counter, x)      an atomic add on scratch that returns the old value
+// All lanes must call the collective ones together. Consecutive team ranks form a warp.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <thread>
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define BINNACLE_ON_GPU
+#define BINNACLE_INLINE KOKKOS_FORCEINLINE_FUNCTION
+#define BINNACLE_UNROLL _Pragma("unroll")
+#define BINNACLE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define BINNACLE_INLINE KOKKOS_INLINE_FUNCTION
+#define BINNACLE_UNROLL
+#define BINNACLE_NO_UNROLL
+#endif
+
+namespace binnacle::detail {
+
+/// A warp of one thread, which needs nothing but public Kokkos.
+struct OneLane {
+  static constexpr int lanes = 1;
+  static constexpr bool look_back_proven = false;
+  using Mask = std::uint32_t;
+
+  template <class Team>
+  BINNACLE_INLINE explicit OneLane(const Team& /*team*/) {}
+  BINNACLE_INLINE Mask ballot(bool predicate) const { return predicate ? 1 : 0; }
+  BINNACLE_INLINE Mask agree(unsigned /*x*/, unsigned /*bit*/) const { return 1; }
+  BINNACLE_INLINE std::uint32_t shuffle(std::uint32_t word, int /*lane*/) const { return word; }
+  BINNACLE_INLINE void sync() const {}
+  BINNACLE_INLINE static unsigned add(unsigned* counter, unsigned x) {
+    return Kokkos::atomic_fetch_add(counter, x);
+  }
+};
+
+template <class Exec>
+struct WarpOf {
+  using type = OneLane;
+};
+
+#if defined(KOKKOS_ENABLE_CUDA)
+#ifdef __CUDA_ARCH__
+#define BINNACLE_GPU_BODY(...) __VA_ARGS__
+#else
+#define BINNACLE_GPU_BODY(...) __builtin_unreachable();
+#endif
+
+struct CudaWarp {
+  static constexpr int lanes = 32;
+  static constexpr bool look_back_proven = true;
+  using Mask = std::uint32_t;
+
+  template <class Team>
+  BINNACLE_INLINE explicit CudaWarp(const Team& /*team*/) {}
+  BINNACLE_INLINE Mask ballot([[maybe_unused]] bool predicate) const {
+    BINNACLE_GPU_BODY(return __ballot_sync(~0U, predicate);)
+  }
+  // In C++ the compiler spends five instructions on this; as PTX, under three.
+  BINNACLE_INLINE Mask agree([[maybe_unused]] unsigned x, [[maybe_unused]] unsigned bit) const {
+    BINNACLE_GPU_BODY(Mask same; asm volatile("{ .reg .pred set; .reg .b32 masked;\n"
+                                              "  and.b32 masked, %1, %2;\n"
+                                              "  setp.ne.u32 set, masked, 0;\n"
+                                              "  vote.sync.ballot.b32 %0, set, -1;\n"
+                                              "  @!set not.b32 %0, %0; }"
+                                              : "=r"(same)
+                                              : "r"(x), "r"(bit));
+                      return same;)
+  }
+  BINNACLE_INLINE std::uint32_t shuffle([[maybe_unused]] std::uint32_t word,
+                                        [[maybe_unused]] int lane) const {
+    BINNACLE_GPU_BODY(return __shfl_sync(~0U, word, lane);)
+  }
+  BINNACLE_INLINE void sync() const { BINNACLE_GPU_BODY(__syncwarp();) }
+  BINNACLE_INLINE static unsigned add([[maybe_unused]] unsigned* counter,
+                                      [[maybe_unused]] unsigned x) {
+    BINNACLE_GPU_BODY(return atomicAdd(counter, x);)
+  }
+};
+#undef BINNACLE_GPU_BODY
+
+template <>
+struct WarpOf<Kokkos::Cuda> {
+  using type = CudaWarp;
+};
+#endif
+
+#if defined(KOKKOS_ENABLE_HIP)
+#ifdef __HIP_DEVICE_COMPILE__
+#define BINNACLE_GPU_BODY(...) __VA_ARGS__
+#else
+#define BINNACLE_GPU_BODY(...) __builtin_unreachable();
+#endif
+
+struct HipWarp {
+  static constexpr int lanes = Kokkos::Impl::HIPTraits::WarpSize;
+  static constexpr bool look_back_proven = false;
+  using Mask = std::conditional_t<lanes == 64, std::uint64_t, std::uint32_t>;
+
+  template <class Team>
+  BINNACLE_INLINE explicit HipWarp(const Team& /*team*/) {}
+  BINNACLE_INLINE Mask ballot([[maybe_unused]] bool predicate) const {
+    BINNACLE_GPU_BODY(return static_cast<Mask>(__ballot(predicate));)
+  }
+  BINNACLE_INLINE Mask agree(unsigned x, unsigned bit) const {
+    const Mask set = ballot((x & bit) != 0);
+    return (x & bit) != 0 ? set : ~set;
+  }
+  BINNACLE_INLINE std::uint32_t shuffle([[maybe_unused]] std::uint32_t word,
+                                        [[maybe_unused]] int lane) const {
+    BINNACLE_GPU_BODY(return __shfl(word, lane, lanes);)
+  }
+  // A wavefront runs in lockstep, so only the compiler has to be held back.
+  BINNACLE_INLINE void sync() const {
+    BINNACLE_GPU_BODY(__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+                      __builtin_amdgcn_wave_barrier();
+                      __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");)
+  }
+  BINNACLE_INLINE static unsigned add(unsigned* counter, unsigned x) {
+    return Kokkos::atomic_fetch_add(counter, x);
+  }
+};
+#undef BINNACLE_GPU_BODY
+
+template <>
+struct WarpOf<Kokkos::HIP> {
+  using type = HipWarp;
+};
+#endif
+
+template <class Exec>
+using NativeWarp = typename WarpOf<Exec>::type;
+
+template <class Word>
+BINNACLE_INLINE int count_ones(Word word) {
+#ifdef BINNACLE_ON_GPU
+  return sizeof(Word) > 4 ? __popcll(word) : __popc(static_cast<unsigned>(word));
+#else
+  return __builtin_popcountll(word);
+#endif
+}
+
+/// The number of bits that `word` needs: 0 for 0.
+template <class Word>
+BINNACLE_INLINE int bit_width(Word word) {
+#ifdef BINNACLE_ON_GPU
+  return sizeof(Word) > 4 ? 64 - __clzll(static_cast<long long>(word))
+                          : 32 - __clz(static_cast<int>(word));
+#else
+  return word == 0 ? 0 : 64 - __builtin_clzll(word);
+#endif
+}
+
+/// Reads a word that another team may be writing. Kokkos's atomic_load is a compare-and-swap loop.
+template <class Word>
+BINNACLE_INLINE Word polled_load(const Word* address) {
+#ifdef BINNACLE_ON_GPU
+  return *static_cast<const volatile Word*>(address);
+#else
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Writes a word that other teams read with polled_load.
+template <class Word>
+BINNACLE_INLINE void polled_store(Word* address, Word word) {
+#ifdef BINNACLE_ON_GPU
+  *static_cast<volatile Word*>(address) = word;
+#else
+  __atomic_store_n(address, word, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Lets the thread that this one waits for run, where threads may outnumber cores.
+BINNACLE_INLINE void pause() {
+#ifndef BINNACLE_ON_GPU
+  std::this_thread::yield();
+#endif
+}
+
+/// Starts bringing the line at `address` into cache.
+BINNACLE_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#elif !defined(BINNACLE_ON_GPU)
+  __builtin_prefetch(address);
+#endif
+}
+
+/// Tells the compiler that `address` is level-0 scratch, so that it uses the fast instructions.
+BINNACLE_INLINE void* known_scratch(void* address) {
+#ifdef __CUDA_ARCH__
+  return __cvta_shared_to_generic(__cvta_generic_to_shared(address));
+#else
+  return address;
+#endif
+}
+
+}  // namespace binnacle::detail

@@ -1,0 +1,62 @@
+// One read of the keys that counts the digits of several places.
+#pragma once
+
+#include "binnacle/sort/detail/radix_plan.hpp"
+#include "binnacle/team/histogram.hpp"
+
+namespace binnacle::detail {
+
+/// Adds to `counts[(place << width) + digit]`. `Read::tile(begin, count, thread, keys)` gives the keys.
+template <class Tuning, class Key, class Read>
+struct CountDigits {
+  using Shape = typename Tuning::Stream;
+  /// With more counters than this, digits are counted straight into memory.
+  static constexpr int scratch_bins = 4096;
+  using Histogram = TeamHistogram<Shape, scratch_bins>;
+  struct Scratch {
+    typename Histogram::Scratch histogram;
+    typename TeamScan<Shape, SeenBits>::Scratch scan;
+  };
+
+  Read read;
+  Count n;
+  KeyOrder<Key> order;
+  int places;
+  int width;
+  std::uint64_t* counts;
+  SeenBits* seen;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const int thread = team.team_rank();
+    const Count bins = Count{places} << width;
+    Histogram histogram(team, scratch.histogram);
+    SeenBits own{};
+    for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
+      Key keys[Shape::items] = {};
+      read.template tile<Shape>(begin, count, thread, keys);
+      for_striped<Shape>(thread, count, [&](int item, int) { own.add(order(keys[item])); });
+      for (int place = 0; place < places; ++place) {
+        const BitWindow<Key> digit_of = order.digit(place, width);
+        if (bins <= scratch_bins) {
+          for_striped<Shape>(thread, count, [&](int item, int) {
+            histogram.add((place << width) + digit_of(keys[item]));
+          });
+        } else {
+          for_striped<Shape>(thread, count, [&](int item, int) {
+            Kokkos::atomic_add(&counts[(Count{place} << width) + digit_of(keys[item])],
+                               std::uint64_t{1});
+          });
+        }
+      }
+    });
+    histogram.finish(team);
+    for (int bin = thread; bins <= scratch_bins && bin < bins; bin += Shape::threads) {
+      const std::uint64_t count = histogram.count(bin);
+      if (count > 0) Kokkos::atomic_add(&counts[bin], count);
+    }
+    if (seen != nullptr) seen->template merge<Shape>(team, scratch.scan, own);
+  }
+};
+
+}  // namespace binnacle::detail

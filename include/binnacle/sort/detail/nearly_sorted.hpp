@@ -1,0 +1,232 @@
+// A permutation for keys that are mostly in order: set the movers aside, sort them, and merge.
+//
+// The stayers must be a sorted subsequence, and should be a long one. Fences between the tiles,
+// medians that are made to ascend, keep tiles apart; within a tile, a key stays unless it is below
+// an earlier candidate. The merge breaks ties by position, so the result is the stable order
+// whichever keys stay.
+#pragma once
+
+#include "binnacle/sort/detail/merge_pass.hpp"
+#include "binnacle/sort/detail/scan_in_place.hpp"
+#include "binnacle/sort/detail/split_sort.hpp"
+
+namespace binnacle::detail {
+
+/// The median of the keys around the end of each tile.
+template <class Source, class KeySpan>
+struct DrawFences {
+  using Order = KeyOrder<typename KeySpan::value_type>;
+  Source source;
+  KeySpan keys;
+  Order order;
+  Count n;
+  Count tile_size;
+  typename Order::Bits* fences;
+
+  BINNACLE_INLINE void operator()(Count tile) const {
+    constexpr int reach = 10;
+    typename Order::Bits near[2 * reach + 1];
+    BINNACLE_UNROLL
+    for (int i = 0; i <= 2 * reach; ++i) {
+      const Count at = max<Count>(0, min((tile + 1) * tile_size + i - reach, n - 1));
+      near[i] = order(first_read(source, keys, at));
+    }
+    typename Order::Bits median = 0;
+    BINNACLE_UNROLL
+    for (int i = 0; i <= 2 * reach; ++i) {
+      int lower = 0;
+      BINNACLE_UNROLL
+      for (int j = 0; j <= 2 * reach; ++j) lower += near[j] < near[i];
+      if (lower <= reach) median = max(median, near[i]);
+    }
+    fences[tile] = median;
+  }
+};
+
+/// Counts each tile's stayers or, once `scanned`, writes the stayers and then the movers.
+template <class Tuning, class AnyMove, class Source>
+struct SetAside {
+  using Key = typename AnyMove::Key;
+  using Bits = typename KeyOrder<Key>::Bits;
+  using Shape = typename Tuning::template Merge<sizeof(Key)>;
+  static constexpr int items = Shape::items;
+  /// A key is no candidate if two of the next three are below it.
+  static constexpr int ahead = 3;
+  struct Scratch {
+    TeamTile<Shape, Key> tile;
+    typename TeamScan<Shape, Bits>::Scratch highest;
+    typename TeamScan<Shape, int>::Scratch stayers;
+  };
+
+  AnyMove move;
+  Source source;
+  KeyOrder<Key> order;
+  Count n;
+  const Bits* fences;
+  Count* stayers;
+  bool scanned;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const int thread = team.team_rank();
+    const Count index = team.league_rank();
+    const Count begin = index * Shape::tile;
+    const int count = static_cast<int>(min<Count>(Shape::tile, n - begin));
+    const Bits low = fences[index];
+    const Bits high = fences[index + 1];
+    const Count before = scanned ? stayers[index] : 0;
+    const Count all = scanned ? stayers[team.league_size()] : 0;
+    scratch.tile.load(team, count, [&](int at) { return first_read(source, move.keys_from, begin + at); });
+
+    const int first = thread * items;
+    Key keys[items + ahead];
+    BINNACLE_UNROLL
+    for (int i = 0; i < items + ahead; ++i) keys[i] = scratch.tile.key(min(first + i, count - 1));
+    unsigned stays = 0;
+    Bits highest = 0;
+    BINNACLE_UNROLL
+    for (int i = 0; i < items; ++i) {
+      const Bits bits = order(keys[i]);
+      int lower = 0;
+      BINNACLE_UNROLL
+      for (int next = 1; next <= ahead; ++next) lower += order(keys[i + next]) < bits;
+      if (first + i < count && lower < 2 && highest <= bits && bits <= high) {
+        stays |= 1U << i;
+        highest = bits;
+      }
+    }
+    const Bits floor = max(low, TeamScan<Shape, Bits>::run(team, scratch.highest, highest, Max{}).before);
+    BINNACLE_UNROLL
+    for (int i = 0; i < items; ++i) {
+      if (order(keys[i]) < floor) stays &= ~(1U << i);
+    }
+    const auto staying = TeamScan<Shape, int>::run(team, scratch.stayers, count_ones(stays));
+
+    if (scanned) {
+      int stayed = staying.before;
+      BINNACLE_UNROLL
+      for (int i = 0; i < items; ++i) {
+        const bool stay = (stays >> i & 1) != 0;
+        const int to = stay ? stayed : staying.total + first + i - stayed;
+        if (first + i < count) scratch.tile.set(to, keys[i], first + i);
+        stayed += stay;
+      }
+      barrier<Shape>(team);
+      for_striped<Shape>(thread, count, [&](int, int at) {
+        const Count to = (at < staying.total ? before : all + begin - before - staying.total) + at;
+        move.key_to(to) = scratch.tile.key(at);
+        move.value_to(to, 0) = static_cast<typename AnyMove::Word>(begin + scratch.tile.origin(at));
+      });
+    } else if (thread == 0) {
+      stayers[index] = staying.total;
+    }
+    if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
+  }
+};
+
+template <class Lists>
+struct SeedMovers {
+  Lists lists;
+  const Count* stayers;
+  Count n;
+  BINNACLE_INLINE void operator()(Count /*only*/) const {
+    lists.add({*stayers, n - *stayers, decltype(lists.buckets->range)::unknown(), Place::result});
+  }
+};
+
+/// Merges the stayers with the sorted movers that follow them.
+template <class AnyMove>
+struct MergeMovers {
+  using Key = typename AnyMove::Key;
+  struct Element {
+    Key key;
+    typename AnyMove::Word position;
+  };
+  struct Less {
+    KeyOrder<Key> order;
+    BINNACLE_INLINE bool operator()(const Element& a, const Element& b) const {
+      return (order(a.key) < order(b.key)) |
+             ((order(a.key) == order(b.key)) & (a.position < b.position));
+    }
+  };
+
+  AnyMove move;
+  Less less;
+  const Count* stayers;
+  Count n;
+
+  BINNACLE_INLINE Element element(Count i) const { return {move.key(i), move.values_from(i, 0)}; }
+  BINNACLE_INLINE Runs<Count> runs_at(Count /*position*/) const { return {0, *stayers, *stayers, n}; }
+  BINNACLE_INLINE void prefetch(Count, int, int, int) const {}
+
+  template <class Shape, class ElementAt, class SourceOf>
+  BINNACLE_INLINE void store(int thread, Count begin, int count, const ElementAt& element_at,
+                             const SourceOf& /*source_of*/) const {
+    for_striped<Shape>(thread, count, [&](int, int at) {
+      const Element merged = element_at(at);
+      if (move.writes_keys()) move.key_to(begin + at) = merged.key;
+      move.value_to(begin + at, 0) = merged.position;
+    });
+  }
+};
+
+template <class Tuning, class AnyBuffers>
+class NearlySorted {
+  using Key = typename AnyBuffers::Key;
+  using Bits = typename KeyOrder<Key>::Bits;
+  using AnyMove = typename AnyBuffers::AnyMove;
+  using Merge = MergeMovers<AnyMove>;
+  using Movers = SplitSort<Tuning, AnyBuffers>;
+
+ public:
+  template <class Exec>
+  NearlySorted(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order)
+      : n_(n),
+        order_(order),
+        tiles_(merge_tiles<Tuning, Key>(n)),
+        fences_(arena.take<Bits>(tiles_ + 1)),
+        stayers_(arena.take<Count>(tiles_ + 1)),
+        paths_(arena.take<Count>(merge_tiles<Tuning, typename Merge::Element>(n))),
+        movers_(exec, arena, n, 1) {}
+
+  /// The keys start anywhere but in the spare buffer.
+  template <class Exec, class Source>
+  void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
+    const AnyMove aside = buffers.move(Place::input, Place::spare, false);
+    if constexpr (Source::repeatable) {
+      set_aside(call, aside, source);
+    } else {
+      store_keys(call, source, buffers.keys, n_);
+      set_aside(call, aside, StoredKeys{});
+    }
+    const AnyBuffers swapped{{{}, buffers.keys.spare, buffers.keys.result},
+                             {{}, buffers.values.spare, buffers.values.result}};
+    call.for_each("seed", 1, SeedMovers<typename Movers::Lists>{movers_.seeds(call), stayers_ + tiles_, n_});
+    movers_.run_seeded(call, swapped, order_);
+    const Merge merge{buffers.move(Place::spare, Place::result, true), {order_}, stayers_ + tiles_, n_};
+    merge_pass<Tuning>(call, merge, n_, paths_);
+  }
+
+ private:
+  template <class Exec, class Source>
+  void set_aside(const Call<Exec>& call, const AnyMove& move, const Source& source) const {
+    using Kernel = SetAside<Tuning, AnyMove, Source>;
+    call.for_each("fences", tiles_,
+                  DrawFences<Source, typename AnyBuffers::KeySpan>{
+                      source, move.keys_from, order_, n_, Kernel::Shape::tile, fences_});
+    scan_in_place<Tuning, Max>(call, fences_, tiles_);
+    call.teams("count_stayers", tiles_, Kernel{move, source, order_, n_, fences_, stayers_, false});
+    scan_in_place<Tuning>(call, stayers_, tiles_);
+    call.teams("set_aside", tiles_, Kernel{move, source, order_, n_, fences_, stayers_, true});
+  }
+
+  Count n_;
+  KeyOrder<Key> order_;
+  Count tiles_;
+  Bits* fences_;
+  Count* stayers_;
+  Count* paths_;
+  Movers movers_;
+};
+
+}  // namespace binnacle::detail

@@ -1,0 +1,137 @@
+// The bookkeeping of a partition: a stable split of some segments of an array by a digit, in which
+// no team waits for another. It all lives on the device, so segments can depend on the data.
+//
+// A segment is cut into tiles, and consecutive tiles form a chunk. A tile's elements with digit d
+// go to  the segment's start of d  +  the chunk's offset for d  +  the tile's offset for d.
+#pragma once
+
+#include "binnacle/team/detail/tuning.hpp"
+
+namespace binnacle::detail {
+
+struct Segment {
+  Count begin;
+  Count size;
+  int fan;  ///< the number of digits
+  int chunks;
+  unsigned counted_chunks;
+  // The segment's first entry in each table.
+  int chunk;
+  int tile;
+  Count column;
+  Count chunk_entry;
+  Count tile_entry;
+};
+
+/// All that the team which moves a tile needs, so that it waits for one read and not for a chain.
+struct alignas(16) TileRecord {
+  Count begin;
+  Count column;
+  Count chunk_entry;
+  Count tile_entry;
+  int count;
+  int fan;
+};
+
+/// How much of each table is in use. Starts at zero.
+struct TableUse {
+  Count segments;
+  Count chunks;
+  Count tiles;
+  Count columns;
+  Count chunk_entries;
+  Count tile_entries;
+};
+
+/// How segments are cut, and bounds on what that makes.
+struct Cut {
+  Count tile_size = 1;
+  Count chunk_tiles = 1;
+  Count most_segments = 0;
+  Count most_tiles = 0;
+  Count most_chunks = 0;
+  Count most_columns = 0;
+  Count most_chunk_entries = 0;
+  Count most_tile_entries = 0;
+
+  /// For up to `segments` segments of `n` elements in all, whose fans add up to at most `columns`.
+  /// No bound falls as `n` grows, so a workspace stays warm for smaller inputs.
+  template <class Tuning, class Shape, class Exec>
+  static Cut of(const Exec& exec, Count n, Count segments, Count columns) {
+    constexpr Count radix = Count{1} << Tuning::digit_bits;
+    constexpr Count grain = grain_of<Tuning, Shape>();
+    // One team scans all the chunks of a segment, so a lone segment gets few. Several segments make
+    // chunks of uneven size, and more of those keep the load even.
+    const Count wanted = max(Tuning::wave(exec) * (segments > 1 ? 4 : 1), n >> 30);
+    const Count least_tiles = segments > 1 && !Tuning::direct ? 4 : 1;
+    Cut cut;
+    Count whole_tiles = n / grain;
+    if constexpr (Tuning::direct) {
+      cut.tile_size = max(grain, ceil_div(n, wanted));
+      whole_tiles = min(whole_tiles, wanted);
+    } else {
+      cut.tile_size = grain;
+      cut.chunk_tiles = max(least_tiles, ceil_div(ceil_div(n, grain), wanted));
+    }
+    const Count whole_chunks = min(whole_tiles / least_tiles, wanted);
+    cut.most_segments = segments;
+    cut.most_tiles = whole_tiles + segments;
+    cut.most_chunks = whole_chunks + segments;
+    cut.most_columns = columns;
+    cut.most_chunk_entries = (whole_chunks + 1) * radix + columns;
+    cut.most_tile_entries = (whole_tiles + 1) * radix + columns;
+    return cut;
+  }
+};
+
+struct PartitionTables {
+  Count tile_size = 1;
+  Count chunk_tiles = 1;
+  TableUse* use = nullptr;
+  Segment* segments = nullptr;
+  int* chunk_segments = nullptr;
+  TileRecord* tiles = nullptr;
+  Count* digit_starts = nullptr;
+  Count* chunk_offsets = nullptr;
+  unsigned* tile_offsets = nullptr;
+
+  PartitionTables() = default;
+  /// `use` and `segments` are the caller's, since they outlive one partition.
+  PartitionTables(Arena& arena, const Cut& cut, TableUse* table_use, Segment* list)
+      : tile_size(cut.tile_size),
+        chunk_tiles(cut.chunk_tiles),
+        use(table_use),
+        segments(list),
+        chunk_segments(arena.take<int>(cut.most_chunks)),
+        tiles(arena.take<TileRecord>(cut.most_tiles)),
+        digit_starts(arena.take<Count>(cut.most_columns)),
+        chunk_offsets(arena.take<Count>(cut.most_chunk_entries)),
+        tile_offsets(arena.take<unsigned>(cut.most_tile_entries)) {}
+
+  /// Gives segment `index` its share of the tables. Called by one thread.
+  BINNACLE_INLINE Segment open(int index, Count begin, Count size, int fan) const {
+    const Count tile_count = ceil_div(size, tile_size);
+    const Count chunks = ceil_div(tile_count, chunk_tiles);
+    const auto claim = [](Count& used, Count more) { return Kokkos::atomic_fetch_add(&used, more); };
+    const Segment segment{begin,
+                          size,
+                          fan,
+                          static_cast<int>(chunks),
+                          0,
+                          static_cast<int>(claim(use->chunks, chunks)),
+                          static_cast<int>(claim(use->tiles, tile_count)),
+                          claim(use->columns, fan),
+                          claim(use->chunk_entries, chunks * fan),
+                          claim(use->tile_entries, tile_count * fan)};
+    segments[index] = segment;
+    for (int chunk = 0; chunk < segment.chunks; ++chunk) chunk_segments[segment.chunk + chunk] = index;
+    return segment;
+  }
+
+  BINNACLE_INLINE Count start_of(const TileRecord& tile, int digit) const {
+    return digit_starts[tile.column + digit] + chunk_offsets[tile.chunk_entry + digit] +
+           tile_offsets[tile.tile_entry + digit];
+  }
+};
+
+}  // namespace binnacle::detail

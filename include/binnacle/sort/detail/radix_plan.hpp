@@ -1,0 +1,120 @@
+// What both kinds of radix sort share: the digits, and the skipping of constant ones.
+#pragma once
+
+#include "binnacle/sort/detail/tile_scatter.hpp"
+
+namespace binnacle::detail {
+
+/// The bits that are set in some key, and those that are clear in some key.
+struct SeenBits {
+  std::uint64_t ones;
+  std::uint64_t zeros;
+
+  BINNACLE_INLINE void add(std::uint64_t bits) {
+    ones |= bits;
+    zeros |= ~bits;
+  }
+  BINNACLE_INLINE std::uint64_t varying() const { return ones & zeros; }
+
+  /// Adds what one thread saw. Nearly all threads find that it is known already.
+  BINNACLE_INLINE void merge(const SeenBits& seen) {
+    if ((seen.ones & ~polled_load(&ones)) != 0) Kokkos::atomic_fetch_or(&ones, seen.ones);
+    if ((seen.zeros & ~polled_load(&zeros)) != 0) Kokkos::atomic_fetch_or(&zeros, seen.zeros);
+  }
+
+  BINNACLE_INLINE void init(SeenBits& seen) const { seen = {}; }
+  BINNACLE_INLINE void join(SeenBits& seen, const SeenBits& more) const {
+    seen = {seen.ones | more.ones, seen.zeros | more.zeros};
+  }
+
+  /// Adds what all the threads of a team saw.
+  template <class Shape, class Team>
+  BINNACLE_INLINE void merge(const Team& team, typename TeamScan<Shape, SeenBits>::Scratch& scratch,
+                             const SeenBits& seen) {
+    const SeenBits all = TeamScan<Shape, SeenBits>::run(team, scratch, seen, SeenBits{}).total;
+    if (team.team_rank() == 0) merge(all);
+  }
+};
+
+template <class AnyBuffers>
+struct RadixPlan {
+  using Key = typename AnyBuffers::Key;
+  AnyBuffers buffers;
+  KeyOrder<Key> order;
+  /// The window is cut into digits of equal width: narrower digits make longer runs.
+  int places;
+  int width;
+  SeenBits* seen;
+
+  RadixPlan(const AnyBuffers& data, const KeyOrder<Key>& by, int most_bits, SeenBits* bits)
+      : buffers(data),
+        order(by),
+        places(ceil_div(by.bits(), most_bits)),
+        width(places == 0 ? 0 : ceil_div(by.bits(), places)),
+        seen(bits) {}
+
+  /// A bit for each place whose digit is not the same in all keys. Valid after the first kernel.
+  BINNACLE_INLINE std::uint64_t active_places() const {
+    std::uint64_t active = 0;
+    std::uint64_t varying = places == 0 ? 0 : seen->varying() >> order.begin_bit;
+    for (int place = 0; place < places; ++place, varying >>= width) {
+      if ((varying & low_bits<std::uint64_t>(width)) != 0) active |= std::uint64_t{1} << place;
+    }
+    return active;
+  }
+
+  BINNACLE_INLINE static int hop_of(std::uint64_t active, int place) {
+    return count_ones(active & low_bits<std::uint64_t>(place));
+  }
+  BINNACLE_INLINE auto move_at(std::uint64_t active, int place) const {
+    return buffers.hop(hop_of(active, place), count_ones(active));
+  }
+  BINNACLE_INLINE WindowDigits<Key> digits_at(int place) const {
+    return {order.digit(place, width)};
+  }
+};
+
+/// Copies whatever the passes did not leave in the result.
+template <class Tuning, class AnyBuffers>
+struct CopyBack {
+  using Shape = typename Tuning::Stream;
+  using Scratch = NoScratch;
+  RadixPlan<AnyBuffers> plan;
+  Count n;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
+    const AnyBuffers& buffers = plan.buffers;
+    const int hops = count_ones(plan.active_places());
+    const Place keys_at = place_after(buffers.keys.start, hops, hops);
+    const Place values_at = place_after(buffers.values.start, hops, hops);
+    const typename AnyBuffers::AnyMove move{buffers.keys.at(keys_at), buffers.keys.result,
+                                            buffers.values.at(values_at), buffers.values.result};
+    if (buffers.keys_wanted && keys_at != Place::result) {
+      copy<typename AnyBuffers::Key>(
+          team, [&](Count i) { return move.key(i); }, [&](Count i) -> auto& { return move.key_to(i); });
+    }
+    for (int word = 0; values_at != Place::result && word < move.words(); ++word) {
+      copy<typename AnyBuffers::Word>(
+          team, [&](Count i) { return move.value(i, word); },
+          [&](Count i) -> auto& { return move.value_to(i, word); });
+    }
+  }
+
+  template <class T, class Team, class From, class To>
+  BINNACLE_INLINE void copy(const Team& team, const From& from, const To& to) const {
+    for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
+      T held[Shape::items] = {};
+      for_striped<Shape>(team.team_rank(), count, [&](int i, int at) { held[i] = from(begin + at); });
+      for_striped<Shape>(team.team_rank(), count, [&](int i, int at) { to(begin + at) = held[i]; });
+    });
+  }
+};
+
+template <class Tuning, class Exec, class AnyBuffers>
+void copy_back(const Call<Exec>& call, const RadixPlan<AnyBuffers>& plan, Count n) {
+  call.teams("copy_back", stream_teams<Tuning>(call.exec(), n),
+             CopyBack<Tuning, AnyBuffers>{plan, n});
+}
+
+}  // namespace binnacle::detail

@@ -1,0 +1,56 @@
+// Radix sort in which each pass is a partition of the whole array.
+#pragma once
+
+#include "binnacle/sort/detail/partition.hpp"
+
+namespace binnacle::detail {
+
+/// The count of place 0 always runs, since it finds out which places are constant.
+template <class AnyBuffers>
+struct RadixPass : PlainPass {
+  using AnyMove = typename AnyBuffers::AnyMove;
+  using Digits = WindowDigits<typename AnyBuffers::Key>;
+  RadixPlan<AnyBuffers> plan;
+  int place;
+
+  BINNACLE_INLINE AnyMove move() const { return plan.move_at(plan.active_places(), place); }
+  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const { return plan.digits_at(place); }
+  BINNACLE_INLINE bool scatters() const { return (plan.active_places() >> place & 1) != 0; }
+  BINNACLE_INLINE bool counts() const { return place == 0 || scatters(); }
+  BINNACLE_INLINE auto keys() const {
+    return place == 0 ? plan.buffers.keys.at(plan.buffers.keys.start) : move().keys_from;
+  }
+
+  BINNACLE_INLINE void saw(SeenBits& seen, typename AnyBuffers::Key key) const {
+    seen.add(plan.order(key));
+  }
+  template <class Shape, class Team, class Scratch>
+  BINNACLE_INLINE void report(const Team& team, Scratch& scratch, const SeenBits& seen) const {
+    if (place == 0) plan.seen->template merge<Shape>(team, scratch, seen);
+  }
+};
+
+template <class Tuning, class AnyBuffers>
+class ReduceThenScan {
+ public:
+  ReduceThenScan() = default;
+  template <class Exec>
+  ReduceThenScan(const Exec& exec, Arena& arena, Count n) : whole_(exec, arena, n) {}
+
+  template <class Exec, class Source>
+  void run(const Call<Exec>& call, const AnyBuffers& buffers,
+           const KeyOrder<typename AnyBuffers::Key>& order, const Source& source) const {
+    const RadixPlan<AnyBuffers> plan(buffers, order, Tuning::digit_bits, whole_.seen);
+    whole_.open(call, 1 << plan.width);
+    whole_.run(call, RadixPass<AnyBuffers>{{}, plan, 0}, source);
+    for (int place = 1; place < plan.places; ++place) {
+      whole_.run(call, RadixPass<AnyBuffers>{{}, plan, place}, StoredKeys{});
+    }
+    copy_back<Tuning>(call, plan, whole_.n);
+  }
+
+ private:
+  WholePartition<Tuning, typename Tuning::template Pass<AnyBuffers::bytes>> whole_;
+};
+
+}  // namespace binnacle::detail

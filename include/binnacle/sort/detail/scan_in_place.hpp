@@ -1,0 +1,48 @@
+#pragma once
+
+#include "binnacle/team/detail/tuning.hpp"
+
+namespace binnacle::detail {
+
+/// One team turns a table with an entry a tile into its exclusive scan. `data[n]` gets the total.
+template <class Tuning, class T, class Op>
+struct ScanInPlace {
+  using Shape = typename Tuning::Stream;
+  using Scratch = typename TeamScan<Shape, T>::Scratch;
+  T* data;
+  Count n;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const Op op;
+    T carried = identity<T>(op);
+    for (Count begin = 0; begin < n; begin += Shape::tile) {
+      const Count first = begin + team.team_rank() * Shape::items;
+      T held[Shape::items];
+      T own = identity<T>(op);
+      BINNACLE_UNROLL
+      for (int i = 0; i < Shape::items; ++i) {
+        held[i] = first + i < n ? data[first + i] : identity<T>(op);
+        op.join(own, held[i]);
+      }
+      const auto scanned = TeamScan<Shape, T>::run(team, scratch, own, op);
+      T before = carried;
+      op.join(before, scanned.before);
+      op.join(carried, scanned.total);
+      BINNACLE_UNROLL
+      for (int i = 0; i < Shape::items; ++i) {
+        if (first + i < n) data[first + i] = before;
+        op.join(before, held[i]);
+      }
+      barrier<Shape>(team);
+    }
+    if (team.team_rank() == 0) data[n] = carried;
+  }
+};
+
+template <class Tuning, class Op = Sum, class Exec, class T>
+void scan_in_place(const Call<Exec>& call, T* data, Count n) {
+  call.teams("scan", 1, ScanInPlace<Tuning, T, Op>{data, n});
+}
+
+}  // namespace binnacle::detail

@@ -1,0 +1,71 @@
+// Chooses a sort's algorithm, and holds its tables.
+#pragma once
+
+#include "binnacle/sort/detail/onesweep.hpp"
+#include "binnacle/sort/detail/reduce_then_scan.hpp"
+#include "binnacle/sort/detail/split_sort.hpp"
+#include "binnacle/sort/options.hpp"
+
+namespace binnacle::detail {
+
+template <class Tuning, class AnyBuffers>
+class Sorter {
+  using Key = typename AnyBuffers::Key;
+  enum class Method { none, split, onesweep, reduce_then_scan };
+
+ public:
+  /// Its tables share their bytes with whatever is taken from the arena next.
+  template <class Exec>
+  Sorter(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order, Algorithm algorithm)
+      : n_(n), order_(order), method_(choose(algorithm)) {
+    arena.overlay([&](Arena& shared) {
+      if (method_ == Method::split) split_ = {exec, shared, n};
+      if (method_ == Method::reduce_then_scan) reduce_then_scan_ = {exec, shared, n};
+      if constexpr (Tuning::look_back) {
+        if (method_ == Method::onesweep) onesweep_ = {shared, n};
+      }
+      return 0;
+    });
+  }
+
+  /// The best place for pending keys: the one from which the passes end in the result.
+  Place place_for_pending_keys() const {
+    const bool radix = method_ == Method::onesweep || method_ == Method::reduce_then_scan;
+    return radix && passes() % 2 == 1 ? Place::spare : Place::result;
+  }
+
+  template <class Exec, class Source = StoredKeys>
+  void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source = {}) const {
+    if (method_ == Method::none) {
+      store_keys(call, source, buffers.keys, n_);
+      copy_back<Tuning>(call, RadixPlan<AnyBuffers>(buffers, order_, 1, nullptr), n_);
+    }
+    if (method_ == Method::split) split_.run(call, buffers, order_, source);
+    if (method_ == Method::reduce_then_scan) reduce_then_scan_.run(call, buffers, order_, source);
+    if constexpr (Tuning::look_back) {
+      if (method_ == Method::onesweep) onesweep_.run(call, buffers, order_, source);
+    }
+  }
+
+ private:
+  int passes() const { return ceil_div(order_.bits(), Tuning::digit_bits); }
+
+  Method choose(Algorithm algorithm) const {
+    if (n_ == 0 || order_.bits() == 0) return Method::none;
+    if (algorithm == Algorithm::automatic &&
+        (n_ <= Tuning::bucket_limit || passes() > Tuning::most_radix_passes)) {
+      return Method::split;
+    }
+    return Tuning::look_back && algorithm != Algorithm::reduce_then_scan ? Method::onesweep
+                                                                         : Method::reduce_then_scan;
+  }
+
+  Count n_;
+  KeyOrder<Key> order_;
+  Method method_;
+  SplitSort<Tuning, AnyBuffers> split_;
+  ReduceThenScan<Tuning, AnyBuffers> reduce_then_scan_;
+  std::conditional_t<Tuning::look_back, Onesweep<Tuning, AnyBuffers>, NoScratch> onesweep_;
+};
+
+}  // namespace binnacle::detail

@@ -1,0 +1,126 @@
+// Digits that say between which two sampled keys a key lies. They order keys as a prefix would, but
+// give buckets of even size however the keys are clustered.
+#pragma once
+
+#include "binnacle/sort/detail/partition_tables.hpp"
+#include "binnacle/team/merge_sort.hpp"
+
+namespace binnacle::detail {
+
+/// A key's digit is the number of splitters that are not above it.
+template <class Key, int Radix>
+struct SplitterDigits {
+  using Bits = typename KeyOrder<Key>::Bits;
+  static constexpr bool cheap = false;
+  /// A search tree in breadth-first order, in which the nodes of one depth share few banks.
+  struct Scratch {
+    Bits tree[Radix];
+  };
+
+  KeyOrder<Key> order;
+  /// `fan - 1` of them, ascending.
+  const Bits* splitters;
+  int fan;
+
+  BINNACLE_INLINE int depth() const { return bit_width(fan - 1); }
+
+  /// A barrier is owed before classify().
+  template <class Shape>
+  BINNACLE_INLINE void prepare(int thread, Scratch& scratch) const {
+    for (int node = thread + 1; node < 1 << depth(); node += Shape::threads) {
+      const int level = bit_width(node) - 1;
+      const int index = ((2 * (node - (1 << level)) + 1) << (depth() - 1 - level)) - 1;
+      scratch.tree[node] = index < fan - 1 ? splitters[index] : largest<Bits>;
+    }
+  }
+
+  template <int Items>
+  BINNACLE_INLINE void classify(const Scratch& scratch, const Key (&keys)[Items],
+                                int (&digits)[Items]) const {
+    // A few keys descend side by side, so that their reads overlap.
+    constexpr int abreast = Items <= 8 ? Items : Items % 6 == 0 ? 6 : 4;
+    const int steps = depth();
+    const Bits root = scratch.tree[1];
+    BINNACLE_UNROLL
+    for (int first = 0; first < Items; first += abreast) {
+      Bits bits[abreast];
+      unsigned nodes[abreast];
+      BINNACLE_UNROLL
+      for (int i = 0; i < abreast; ++i) {
+        bits[i] = order(keys[min(first + i, Items - 1)]);
+        nodes[i] = 2 + (bits[i] >= root);
+      }
+      BINNACLE_NO_UNROLL
+      for (int step = 1; step < steps; ++step) {
+        BINNACLE_UNROLL
+        for (int i = 0; i < abreast; ++i) nodes[i] = 2 * nodes[i] + (bits[i] >= scratch.tree[nodes[i]]);
+      }
+      BINNACLE_UNROLL
+      for (int i = 0; i < abreast; ++i) {
+        if (first + i < Items) digits[first + i] = min<int>(nodes[i] - (1 << steps), fan - 1);
+      }
+    }
+  }
+};
+
+/// A team's sorted sample of up to `capacity` keys, in their ordered form.
+template <class Tuning, class Bits, bool Direct = Tuning::direct>
+struct Sample {
+  using Sort = TeamMergeSort<typename Tuning::Bucket, Bits>;
+  static constexpr int capacity = Tuning::Bucket::tile;
+  typename Sort::Scratch scratch;
+
+  template <class Team, class Draw>
+  BINNACLE_INLINE void fill(const Team& team, int count, const Draw& draw) {
+    scratch.tile.load(team, count, draw);
+    Sort::sort(team, scratch, count, [](Bits a, Bits b) { return a < b; });
+  }
+  BINNACLE_INLINE Bits operator[](int i) const { return scratch.tile.key(i); }
+};
+
+template <class Tuning, class Bits>
+struct Sample<Tuning, Bits, true> {
+  static constexpr int capacity = Tuning::samples_per_bucket << Tuning::digit_bits;
+  Bits keys[capacity];
+
+  // A Shell sort with Ciura's gaps, which needs no second array.
+  template <class Team, class Draw>
+  BINNACLE_INLINE void fill(const Team& /*team*/, int count, const Draw& draw) {
+    for (int i = 0; i < count; ++i) keys[i] = draw(i);
+    const int gaps[] = {701, 301, 132, 57, 23, 10, 4, 1};
+    for (const int gap : gaps) {
+      for (int i = gap; i < count; ++i) {
+        const Bits key = keys[i];
+        int to = i;
+        for (; to >= gap && key < keys[to - gap]; to -= gap) keys[to] = keys[to - gap];
+        keys[to] = key;
+      }
+    }
+  }
+  BINNACLE_INLINE Bits operator[](int i) const { return keys[i]; }
+};
+
+/// Splitter `index` of `fan - 1`, from a sorted sample. A key that is drawn for two splitters is
+/// frequent, and its second splitter is the next key up, which gives it a bucket of its own.
+template <class Key, class Sorted>
+BINNACLE_INLINE auto splitter(const KeyOrder<Key>& order, const Sorted& sample, int count, int fan,
+                              int index) {
+  using Bits = typename KeyOrder<Key>::Bits;
+  const Bits drawn = sample[(index + 1) * count / fan];
+  const bool repeated = index > 0 && sample[index * count / fan] == drawn;
+  return repeated && drawn < order.mask ? drawn + (Bits{1} << order.begin_bit) : drawn;
+}
+
+/// Into how many buckets to split `size` elements: few enough to be worth a tile each, and spread
+/// evenly over the levels that it takes, with room for segments that come out large.
+template <class Tuning>
+BINNACLE_INLINE int fan_for(Count size, int levels_left) {
+  constexpr int radix = 1 << Tuning::digit_bits;
+  const Count buckets = ceil_div(size, Tuning::bucket_target);
+  if (buckets <= radix || levels_left == 1) return static_cast<int>(min<Count>(buckets, radix));
+  const int bits = bit_width(buckets - 1);
+  const int levels = min(levels_left, ceil_div(bits, Tuning::digit_bits));
+  return 1 << min(Tuning::digit_bits, ceil_div(bits, levels));
+}
+
+}  // namespace binnacle::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+
+#include "binnacle/core/stored.hpp"
+#include "binnacle/sort/detail/compact.hpp"
+
+namespace binnacle {
+
+/// Run r holds the elements [offsets(r), offsets(r + 1)), all with `key >> shift == keys(r)`.
+template <class Key, class MemorySpace>
+struct KeyRuns {
+  Kokkos::View<Key*, MemorySpace> keys;
+  Kokkos::View<std::int64_t*, MemorySpace> offsets;
+};
+
+namespace detail {
+
+template <class Reader>
+struct SelectRunHeads {
+  using Key = typename Reader::value_type;
+  Reader sorted;
+  int shift;
+  Key* keys;
+  Count* offsets;
+
+  BINNACLE_INLINE Key prefix(Count i) const {
+    if (shift == bits_of<Key>) return sorted(i) >> (shift - 1) >> 1;
+    return sorted(i) >> shift;
+  }
+  BINNACLE_INLINE bool chosen(Count i) const { return prefix(i) != prefix(max<Count>(i - 1, 0)) || i == 0; }
+  BINNACLE_INLINE void write(Count rank, Count i) const {
+    keys[rank] = prefix(i);
+    offsets[rank] = i;
+  }
+};
+
+template <class Tuning, class Exec, class Reader>
+auto find_runs(const Call<Exec>& call, const Compaction<Tuning>& compaction, const Reader& sorted,
+               Count n, int shift) {
+  using Result = KeyRuns<typename Reader::value_type, typename Exec::memory_space>;
+  SelectRunHeads<Reader> select{sorted, shift, nullptr, nullptr};
+  const Count count = compaction.count(call, select);
+  const Result result{call.template allocate<decltype(Result::keys)>("keys", count),
+                      call.template allocate<decltype(Result::offsets)>("offsets", count + 1)};
+  select.keys = result.keys.data();
+  select.offsets = result.offsets.data();
+  compaction.write(call, select);
+  call.for_each("end", 1, Fill<Count>{select.offsets + count, n});
+  return result;
+}
+
+}  // namespace detail
+
+/// The runs of equal `key >> shift` in sorted integer keys. With curve keys, those are the occupied
+/// cells of a level. Fences the instance once, to learn how many there are.
+template <class On, class Keys>
+auto runs(On&& on, const Keys& sorted_keys, int shift = 0) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  using Key = ValueOf<Keys>;
+  static_assert(is_input<Exec, Keys> && is_index<Key>,
+                "binnacle::runs: keys must be a rank-1 View that the execution space can read, or "
+                "computed, of integers");
+  Call<Exec> call("runs", on);
+  const Count n = size_of(sorted_keys);
+  call.require(shift >= 0 && shift <= bits_of<Key>, "shift is ", shift, ", but a key has ",
+               bits_of<Key>, " bits");
+  const auto [stored, compaction] = call.carve([&](Arena& arena) {
+    const Stored<Keys> keys(arena, sorted_keys);
+    return std::pair(keys, Compaction<TuningOf<On>>(call.exec(), arena, n));
+  });
+  return find_runs(call, compaction, stored.reader(call), n, shift);
+}
+
+}  // namespace binnacle

@@ -1,0 +1,163 @@
+// Segmented sort. The array is cut into equal windows, whatever the segments: a team sorts all the
+// short segments that begin in its window at once, and the long ones seed a split sort.
+#pragma once
+
+#include "binnacle/core/preconditions.hpp"
+#include "binnacle/sort/detail/split_sort.hpp"
+#include "binnacle/sort/options.hpp"
+
+namespace binnacle {
+namespace detail {
+
+/// The segments [first, end) that begin in a window and are no longer than it.
+struct ShortSegments {
+  Count first;
+  Count end;
+};
+
+template <class Offsets, class Lists>
+struct FindShortSegments {
+  Offsets offsets;
+  Count segments;
+  Count window;
+  Lists lists;
+  ShortSegments* found;
+
+  BINNACLE_INLINE void operator()(Count index) const {
+    const auto first_from = [&](Count position) {
+      return first_where<Count>(0, segments,
+                                [&](Count s) { return static_cast<Count>(offsets(s)) >= position; });
+    };
+    ShortSegments range{first_from(index * window), first_from((index + 1) * window)};
+    if (range.first < range.end) {
+      const auto begin = static_cast<Count>(offsets(range.end - 1));
+      const Count size = static_cast<Count>(offsets(range.end)) - begin;
+      if (size > window) {
+        lists.add({begin, size, decltype(lists.buckets->range)::unknown(), Place::result});
+        --range.end;
+      }
+    }
+    found[index] = range;
+  }
+};
+
+/// A team merge sorts its short segments together, by segment and then by key.
+template <class Tuning, class AnyBuffers, class Offsets, bool Direct = Tuning::direct>
+struct SortShortSegments {
+  using Key = typename AnyBuffers::Key;
+  struct Tagged {
+    Key key;
+    std::uint16_t segment_start;
+  };
+  using Shape = typename Tuning::template Merge<sizeof(Tagged)>;
+  using Sort = TeamMergeSort<Shape, Tagged>;
+  union Scratch {
+    typename Sort::Scratch sort;
+    typename AnyBuffers::Word words[Shape::tile];
+  };
+  static constexpr Count window = Shape::tile / 2;
+
+  AnyBuffers buffers;
+  KeyOrder<Key> order;
+  Offsets offsets;
+  const ShortSegments* found;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const ShortSegments range = found[team.league_rank()];
+    if (range.first == range.end) return;
+    const auto offset = [&](Count s) { return static_cast<Count>(offsets(s)); };
+    const Count begin = offset(range.first);
+    const int count = static_cast<int>(offset(range.end) - begin);
+    const auto move = buffers.move(Place::result, Place::result, true);
+    auto& tile = scratch.sort.tile;
+    tile.load(team, count, [&](int at) {
+      const Count next =
+          first_where(range.first + 1, range.end, [&](Count s) { return offset(s) > begin + at; });
+      return Tagged{move.key(begin + at), static_cast<std::uint16_t>(offset(next - 1) - begin)};
+    });
+    Sort::sort(team, scratch.sort, count, [&](const Tagged& a, const Tagged& b) {
+      return a.segment_start != b.segment_start ? a.segment_start < b.segment_start
+                                                : order(a.key, b.key);
+    });
+    TileValues<Shape, typename AnyBuffers::AnyMove> values(move, begin, count, team.team_rank());
+    for_striped<Shape>(team.team_rank(), count,
+                       [&](int, int at) { move.key_to(begin + at) = tile.key(at).key; });
+    values.follow(team, tile, scratch.words);
+  }
+};
+
+/// A host thread sorts its short segments one by one.
+template <class Tuning, class AnyBuffers, class Offsets>
+struct SortShortSegments<Tuning, AnyBuffers, Offsets, true> {
+  using Shape = typename Tuning::Bucket;
+  using Scratch = typename HostBucketSort<AnyBuffers>::Scratch;
+  static constexpr Count window = Tuning::grain;
+
+  AnyBuffers buffers;
+  KeyOrder<typename AnyBuffers::Key> order;
+  Offsets offsets;
+  const ShortSegments* found;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const ShortSegments range = found[team.league_rank()];
+    const HostBucketSort<AnyBuffers> sort(scratch, buffers, order);
+    for (Count s = range.first; s < range.end; ++s) {
+      if (offsets(s) == offsets(s + 1)) {  // any number of empty ones may lie in one window
+        s = first_where(s + 1, range.end, [&](Count t) { return offsets(t + 1) > offsets(s); });
+        if (s == range.end) break;
+      }
+      sort.run(static_cast<Count>(offsets(s)), static_cast<Count>(offsets(s + 1)), Place::result);
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Sorts each segment [offsets(s), offsets(s + 1)) of the keys, stably, and the values with them.
+/// Elements in no segment stay. `options.algorithm` plays no part.
+template <class On, class Offsets, class Keys, class Values>
+void segmented_sort_by_key(On&& on, const Offsets& offsets, const Keys& keys, const Values& values,
+                           const SortOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  using Tuning = TuningOf<On>;
+  static_assert(is_input<Exec, Offsets> && is_index<ValueOf<Offsets>>,
+                "binnacle::segmented_sort_by_key: offsets must be a rank-1 View that the execution "
+                "space can read, or computed, of integers");
+  static_assert(are_sortable_keys<Exec, Keys>(),
+                "binnacle::segmented_sort_by_key: keys must be a writable rank-1 View of integers, "
+                "floats or doubles that the execution space can reach");
+  static_assert(is_writable_view<Exec, Values>(),
+                "binnacle::segmented_sort_by_key: values must be a writable rank-1 View of a "
+                "trivially copyable type that the execution space can reach");
+  Call<Exec> call("segmented_sort_by_key", on);
+  const Count n = size_of(keys);
+  const Count segments = size_of(offsets) - 1;
+  const auto order = order_of<ValueOf<Keys>>(call, options);
+  call.require_size("values", values.size(), "keys", n);
+  check_offsets(call, offsets, n);
+  if (n < 2 || segments < 1 || order.bits() == 0) return;
+
+  const auto key_span = span_as<StoredKey<ValueOf<Keys>>>(keys);
+  using AnyBuffers = Buffers<std::decay_t<decltype(key_span)>, decltype(words_of(values))>;
+  using Reader = decltype(reader_of(offsets));
+  using Short = SortShortSegments<Tuning, AnyBuffers, Reader>;
+  using Long = SplitSort<Tuning, AnyBuffers>;
+  const Count windows = ceil_div(n, Short::window);
+  AnyBuffers buffers;
+  ShortSegments* found = nullptr;
+  const Long split = call.carve([&](Arena& arena) {
+    buffers = in_place(arena, n, key_span, words_of(values));
+    found = arena.take<ShortSegments>(windows);
+    return Long(call.exec(), arena, n, min(windows, segments));
+  });
+  call.for_each("windows", windows,
+                FindShortSegments<Reader, typename Long::Lists>{
+                    reader_of(offsets), segments, Short::window, split.seeds(call), found});
+  call.teams("short", windows, Short{buffers, order, reader_of(offsets), found});
+  split.run_seeded(call, buffers, order);
+}
+
+}  // namespace binnacle

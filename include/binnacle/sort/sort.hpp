@@ -1,0 +1,82 @@
+#pragma once
+
+#include "binnacle/sort/detail/index_sort.hpp"
+
+namespace binnacle {
+namespace detail {
+
+template <class Tuning, class Exec, class Keys, class ValueSpan>
+void sort_in_place(Call<Exec>& call, const Keys& keys, const ValueSpan& values,
+                   const SortOptions& options) {
+  const Count n = size_of(keys);
+  const auto order = order_of<ValueOf<Keys>>(call, options);
+  if (n < 2 || order.bits() == 0) return;
+  const auto [buffers, sorter] = call.carve([&](Arena& arena) {
+    const auto data = in_place(arena, n, span_as<StoredKey<ValueOf<Keys>>>(keys), values);
+    using AnyBuffers = std::decay_t<decltype(data)>;
+    return std::pair(data, Sorter<Tuning, AnyBuffers>(call.exec(), arena, n, order, options.algorithm));
+  });
+  sorter.run(call, buffers);
+}
+
+}  // namespace detail
+
+/// Sorts integer, float or double keys in place.
+template <class On, class Keys>
+void sort(On&& on, const Keys& keys, const SortOptions& options = {}) {
+  using namespace detail;
+  static_assert(are_sortable_keys<ExecOf<On>, Keys>(),
+                "binnacle::sort: keys must be a writable rank-1 View of integers, floats or "
+                "doubles that the execution space can reach");
+  Call<ExecOf<On>> call("sort", on);
+  sort_in_place<TuningOf<On>>(call, keys, NoValues{}, options);
+}
+
+/// Sorts the keys in place, stably, and the values, of any trivially copyable type, with them.
+template <class On, class Keys, class Values>
+void sort_by_key(On&& on, const Keys& keys, const Values& values, const SortOptions& options = {}) {
+  using namespace detail;
+  static_assert(are_sortable_keys<ExecOf<On>, Keys>(),
+                "binnacle::sort_by_key: keys must be a writable rank-1 View of integers, floats or "
+                "doubles that the execution space can reach");
+  static_assert(is_writable_view<ExecOf<On>, Values>(),
+                "binnacle::sort_by_key: values must be a writable rank-1 View of a trivially "
+                "copyable type that the execution space can reach");
+  Call<ExecOf<On>> call("sort_by_key", on);
+  call.require_size("values", values.size(), "keys", size_of(keys));
+  sort_in_place<TuningOf<On>>(call, keys, words_of(values), options);
+}
+
+/// Fills `permutation` so that `keys(permutation(i))` is sorted, stably. The keys, a View or
+/// computed, are not written.
+template <class On, class Keys, class Permutation>
+void sort_permutation(On&& on, const Keys& keys, const Permutation& permutation,
+                      const SortOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  static_assert(is_input<Exec, Keys> && is_key<ValueOf<Keys>>,
+                "binnacle::sort_permutation: keys must be a rank-1 View that the execution space "
+                "can read, or computed, of integers, floats or doubles");
+  static_assert(are_writable_indices<Exec, Permutation>(),
+                "binnacle::sort_permutation: the permutation must be a writable rank-1 View of "
+                "integers that the execution space can reach");
+  Call<Exec> call("sort_permutation", on);
+  const Count n = size_of(keys);
+  const auto order = order_of<ValueOf<Keys>>(call, options);
+  call.require_size("permutation", permutation.size(), "keys", n);
+  call.template require_holds<ValueOf<Permutation>>("permutation", n - 1);
+  if (n == 0) return;
+
+  using Key = StoredKey<ValueOf<Keys>>;
+  using Sort = IndexSort<TuningOf<On>, Span<Key>, decltype(words_of(permutation))>;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, n, order, options, {}, false, words_of(permutation));
+  });
+  if constexpr (std::is_same_v<decltype(reader_of(keys)), Span<const ValueOf<Keys>>>) {
+    sorter.run(call, span_as<Key>(keys));
+  } else {
+    sorter.run(call, PendingKeys<decltype(reader_of(keys))>{reader_of(keys)});
+  }
+}
+
+}  // namespace binnacle

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cmath>
+#include <cstdint>
+
+#include "binnacle/core/errors.hpp"
+#include "binnacle/core/numbers.hpp"
+
+namespace binnacle {
+namespace detail {
+
+BINNACLE_INLINE bool is_finite(double x) { return ::fabs(x) <= largest<double>; }
+
+/// One axis of a box, cut into equal cells.
+struct Axis {
+  double lower;
+  double upper;
+  double cells;
+  /// Cells a unit of length; 0 where that is not finite, which puts everything in cell 0.
+  double scale;
+  bool periodic;
+
+  BINNACLE_INLINE static Axis of(double lower, double upper, bool periodic, double cells) {
+    const double scale = cells / (upper - lower);
+    return {lower, upper, cells, is_finite(scale) ? scale : 0, periodic};
+  }
+
+  BINNACLE_INLINE bool contains(double x) const { return periodic || (lower <= x && x <= upper); }
+
+  /// The cell of a finite `x`. Outside the box, an open axis clamps and a periodic one wraps.
+  BINNACLE_INLINE std::uint32_t cell(double x) const {
+    double t = scale == 0 ? 0 : ::floor((x - lower) * scale);
+    if (periodic && !(lower <= x && x < upper)) {
+      t = x == upper || !is_finite(t) ? 0 : ::fmod(t, cells);
+      return static_cast<std::uint32_t>(t < 0 ? t + cells : t);
+    }
+    return static_cast<std::uint32_t>(t < 0 ? 0 : t < cells ? t : cells - 1);
+  }
+};
+
+}  // namespace detail
+
+/// An axis-aligned box in 2 or 3 dimensions. An axis is open unless `periodic` says otherwise.
+template <int D>
+struct Box {
+  static_assert(D == 2 || D == 3, "binnacle::Box: has 2 or 3 dimensions");
+  Kokkos::Array<double, D> lower{};
+  Kokkos::Array<double, D> upper{};
+  Kokkos::Array<bool, D> periodic{};
+
+  /// The cell, of 2^bits along `axis`, that curve keys give a finite coordinate.
+  BINNACLE_INLINE std::uint32_t quantise(int axis, double x, int bits) const {
+    const auto cells = static_cast<double>(std::uint64_t{1} << bits);
+    return detail::Axis::of(lower[axis], upper[axis], periodic[axis], cells).cell(x);
+  }
+};
+
+namespace detail {
+
+template <int D, class AnyCall>
+void require_valid(const AnyCall& call, const Box<D>& box) {
+  for (int axis = 0; axis < D; ++axis) {
+    call.require(is_finite(box.lower[axis]) && is_finite(box.upper[axis]) &&
+                     box.lower[axis] <= box.upper[axis],
+                 "axis ", axis, " of the box runs from ", box.lower[axis], " to ", box.upper[axis],
+                 ", but must be finite and must not run backwards");
+  }
+}
+
+}  // namespace detail
+}  // namespace binnacle

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "binnacle/space/box.hpp"
+#include "binnacle/space/hilbert.hpp"
+#include "binnacle/space/positions.hpp"
+
+namespace binnacle {
+
+enum class Curve { morton, hilbert };
+
+namespace detail {
+
+/// The curve key of point i.
+template <class Key, class Points, int D>
+struct CurveKeyAt {
+  Points points;
+  Curve curve;
+  Axis axes[D];
+
+  CurveKeyAt(const Points& of, const Box<D>& box, Curve along) : points(of), curve(along) {
+    for (int axis = 0; axis < D; ++axis) {
+      axes[axis] = Axis::of(box.lower[axis], box.upper[axis], box.periodic[axis],
+                            static_cast<double>(std::uint64_t{1} << curve_bits<Key, D>));
+    }
+  }
+
+  BINNACLE_INLINE Key operator()(Count i) const {
+    const Point<D> point = points(i);
+    if (!is_finite_point<D>(point)) return largest<Key>;
+    std::uint32_t cell[D];
+    for (int axis = 0; axis < D; ++axis) cell[axis] = axes[axis].cell(point[axis]);
+    if (curve == Curve::hilbert) return hilbert_key<Key>(cell);
+    return interleave_bits<Key>(cell);
+  }
+};
+
+template <class KeyAt, class KeySpan>
+struct WriteKeys {
+  KeyAt key_at;
+  KeySpan keys;
+  BINNACLE_INLINE void operator()(Count i) const { keys(i) = key_at(i); }
+};
+
+template <class Exec, class Keys>
+constexpr bool are_curve_keys() {
+  return is_writable_view<Exec, Keys>() && is_curve_key<ValueOf<Keys>>;
+}
+
+}  // namespace detail
+
+/// Writes each point's key on the curve through `box`. A non-finite point gets every bit set.
+template <class On, class Positions, int D, class Keys>
+void curve_keys(On&& on, const Positions& positions, const Box<D>& box, const Keys& keys,
+                Curve curve = Curve::morton) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  static_assert(are_positions<Exec, Positions, D>(),
+                "binnacle::curve_keys: positions must be an (n, D) View, columns() or computed, of "
+                "floats or doubles that the execution space can read, with the box's D");
+  static_assert(are_curve_keys<Exec, Keys>(),
+                "binnacle::curve_keys: keys must be a writable rank-1 View of unsigned integers of "
+                "32 or 64 bits that the execution space can reach");
+  Call<Exec> call("curve_keys", on);
+  const auto points = points_of<D>(call, positions);
+  require_valid(call, box);
+  call.require_size("keys", keys.size(), "positions", points.n);
+  using KeyAt = CurveKeyAt<ValueOf<Keys>, std::decay_t<decltype(points)>, D>;
+  call.for_each("keys", points.n,
+                WriteKeys<KeyAt, decltype(span_of(keys))>{KeyAt(points, box, curve), span_of(keys)});
+}
+
+}  // namespace binnacle

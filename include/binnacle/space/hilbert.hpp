@@ -1,0 +1,71 @@
+// Hilbert keys: the curve of J. Skilling, "Programming the Hilbert curve" (2004), on (x, y, z).
+// Consecutive keys are cells that share a face, and a key's prefix is its cell at a coarser level.
+#pragma once
+
+#include "binnacle/space/morton.hpp"
+
+namespace binnacle {
+namespace detail {
+
+/// Turns the sub-cube below `level`, as bit `level` of coordinate `axis` says: it is either
+/// mirrored in x, or has x and that axis exchanged. The step is its own inverse.
+template <int D>
+BINNACLE_INLINE constexpr void turn(std::uint32_t (&cell)[D], int axis, int level) {
+  const std::uint32_t below = (std::uint32_t{1} << level) - 1;
+  const bool mirror = (cell[axis] >> level & 1) != 0;
+  const std::uint32_t differing = mirror ? 0 : (cell[0] ^ cell[axis]) & below;
+  cell[0] ^= mirror ? below : differing;
+  cell[axis] ^= differing;
+}
+
+template <class Key, int D>
+BINNACLE_INLINE constexpr Key hilbert_key(std::uint32_t (&cell)[D]) {
+  BINNACLE_UNROLL
+  for (int level = curve_bits<Key, D> - 1; level > 0; --level) {
+    for (int axis = 0; axis < D; ++axis) turn(cell, axis, level);
+  }
+  // Interleaved, the turned coordinates are the Gray code of the key.
+  Key key = interleave_bits<Key>(cell);
+  for (int shift = 1; shift < bits_of<Key>; shift *= 2) key ^= key >> shift;
+  return key;
+}
+
+}  // namespace detail
+
+/// The key of a cell. Only the low `curve_bits` bits of each coordinate count.
+template <class Key>
+BINNACLE_INLINE constexpr Key hilbert_encode(std::uint32_t x, std::uint32_t y) {
+  static_assert(detail::is_curve_key<Key>, "binnacle::hilbert_encode: a key is unsigned, of 32 or 64 bits");
+  std::uint32_t cell[] = {x, y};
+  return detail::hilbert_key<Key>(cell);
+}
+
+template <class Key>
+BINNACLE_INLINE constexpr Key hilbert_encode(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  static_assert(detail::is_curve_key<Key>, "binnacle::hilbert_encode: a key is unsigned, of 32 or 64 bits");
+  std::uint32_t cell[] = {x, y, z};
+  return detail::hilbert_key<Key>(cell);
+}
+
+/// The cell of a key, as in `hilbert_decode<3>(key)`.
+template <int D, class Key>
+BINNACLE_INLINE constexpr Kokkos::Array<std::uint32_t, D> hilbert_decode(Key key) {
+  static_assert(detail::is_curve_key<Key> && (D == 2 || D == 3),
+                "binnacle::hilbert_decode: a key is unsigned, of 32 or 64 bits, in 2 or 3 dimensions");
+  key &= detail::low_bits<Key>(D * curve_bits<Key, D>);
+  const Key gray = key ^ key >> 1;
+  std::uint32_t cell[D] = {};
+  for (int axis = 0; axis < D; ++axis) {
+    cell[axis] = static_cast<std::uint32_t>(detail::gather<Key, D>(gray >> (D - 1 - axis)));
+  }
+  for (int level = 1; level < curve_bits<Key, D>; ++level) {
+    for (int axis = D - 1; axis >= 0; --axis) detail::turn(cell, axis, level);
+  }
+  if constexpr (D == 2) {
+    return {{cell[0], cell[1]}};
+  } else {
+    return {{cell[0], cell[1], cell[2]}};
+  }
+}
+
+}  // namespace binnacle

@@ -1,0 +1,136 @@
+// The forms that positions take: an (n, D) View, D separate Views, or a computed input that returns
+// a Kokkos::Array; of float or double.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "binnacle/core/call.hpp"
+#include "binnacle/core/span.hpp"
+
+namespace binnacle {
+namespace detail {
+
+template <class View, int D>
+struct Columns {
+  View views[D];
+};
+
+}  // namespace detail
+
+/// Positions held as separate Views, one an axis.
+template <class View>
+detail::Columns<View, 2> columns(const View& x, const View& y) {
+  return {{x, y}};
+}
+
+template <class View>
+detail::Columns<View, 3> columns(const View& x, const View& y, const View& z) {
+  return {{x, y, z}};
+}
+
+namespace detail {
+
+template <int D>
+using Point = Kokkos::Array<double, D>;
+
+template <int D>
+BINNACLE_INLINE bool is_finite_point(const Point<D>& point) {
+  bool finite = true;
+  for (int axis = 0; axis < D; ++axis) finite &= ::fabs(point[axis]) <= largest<double>;
+  return finite;
+}
+
+/// Stored positions of any layout.
+template <class Real, int D>
+struct StoredPoints {
+  static constexpr bool repeatable = true;
+  Count n;
+  Span<const Real, false> axes[D];
+
+  BINNACLE_INLINE Point<D> operator()(Count i) const {
+    Point<D> point;
+    for (int axis = 0; axis < D; ++axis) point[axis] = axes[axis](i);
+    return point;
+  }
+};
+
+template <class F, int D>
+struct ComputedPoints {
+  static constexpr bool repeatable = false;
+  Count n;
+  F f;
+
+  BINNACLE_INLINE Point<D> operator()(Count i) const {
+    const auto given = f(i);
+    Point<D> point;
+    for (int axis = 0; axis < D; ++axis) point[axis] = given[axis];
+    return point;
+  }
+};
+
+template <class T>
+inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+/// `valid`, and `dimension`, which is 0 if it is only known at run time.
+template <class Exec, class Positions, class = void>
+struct PositionTraits {
+  static constexpr bool valid = false;
+  static constexpr int dimension = 0;
+};
+
+template <class Exec, class View>
+struct PositionTraits<Exec, View, std::enable_if_t<rank_of<View>() == 2>> {
+  static constexpr bool valid = is_readable_view<Exec, View, 2>() && is_real<ValueOf<View>>;
+  // The data type is Real**, Real*[D] or Real[N][D].
+  using Data = typename View::data_type;
+  static constexpr int dimension = std::extent_v<Data, std::rank_v<Data> == 2 ? 1 : 0>;
+};
+
+template <class Exec, class View, int D>
+struct PositionTraits<Exec, Columns<View, D>> {
+  static constexpr bool valid = is_readable_view<Exec, View>() && is_real<ValueOf<View>>;
+  static constexpr int dimension = D;
+};
+
+template <class Exec, class F>
+struct PositionTraits<Exec, Computed<F>> {
+  using Given = ValueOf<Computed<F>>;
+  static constexpr bool valid = is_real<typename Given::value_type>;
+  static constexpr int dimension = static_cast<int>(Given::size());
+};
+
+template <class Exec, class Positions, int D>
+constexpr bool are_positions() {
+  using Traits = PositionTraits<Exec, Positions>;
+  return Traits::valid && (Traits::dimension == 0 || Traits::dimension == D);
+}
+
+/// Positions as something with a size `n` that a kernel calls with an index.
+template <int D, class Exec, class View>
+auto points_of(const Call<Exec>& call, const View& view) {
+  call.require(view.extent(1) == D, "positions have ", view.extent(1), " coordinates, not ", D);
+  StoredPoints<ValueOf<View>, D> points{static_cast<Count>(view.extent(0)), {}};
+  for (int axis = 0; axis < D && points.n > 0; ++axis) {
+    points.axes[axis] = {view.data() + axis * view.stride(1), static_cast<Count>(view.stride(0))};
+  }
+  return points;
+}
+
+template <int D, class Exec, class View>
+auto points_of(const Call<Exec>& call, const Columns<View, D>& given) {
+  StoredPoints<ValueOf<View>, D> points{size_of(given.views[0]), {}};
+  for (int axis = 0; axis < D; ++axis) {
+    const View& view = given.views[axis];
+    call.require_size("a column of the positions", view.size(), "the first", points.n);
+    points.axes[axis] = {view.data(), static_cast<Count>(view.stride(0))};
+  }
+  return points;
+}
+
+template <int D, class Exec, class F>
+auto points_of(const Call<Exec>& /*call*/, const Computed<F>& given) {
+  return ComputedPoints<F, D>{given.n, given.f};
+}
+
+}  // namespace detail
+}  // namespace binnacle

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "binnacle/sort/detail/index_sort.hpp"
+#include "binnacle/space/curve_keys.hpp"
+
+namespace binnacle {
+
+struct SpatialOptions {
+  Curve curve = Curve::morton;
+  /// Points in one cell of this level keep their order. -1 is the finest level.
+  int level = -1;
+  /// A hint that most points are in order already.
+  bool nearly_sorted = false;
+};
+
+/// Fills `permutation` with the stable order of the points along the curve through `box`, and `keys`
+/// with their whole keys in that order. Non-finite points come last.
+template <class On, class Positions, int D, class Keys, class Permutation>
+void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const Keys& keys,
+                  const Permutation& permutation, const SpatialOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  static_assert(are_positions<Exec, Positions, D>(),
+                "binnacle::spatial_sort: positions must be an (n, D) View, columns() or computed, "
+                "of floats or doubles that the execution space can read, with the box's D");
+  static_assert(are_curve_keys<Exec, Keys>(),
+                "binnacle::spatial_sort: keys must be a writable rank-1 View of unsigned integers "
+                "of 32 or 64 bits that the execution space can reach");
+  static_assert(are_writable_indices<Exec, Permutation>(),
+                "binnacle::spatial_sort: the permutation must be a writable rank-1 View of "
+                "integers that the execution space can reach");
+  using Key = StoredKey<ValueOf<Keys>>;
+  constexpr int finest = curve_bits<Key, D>;
+  Call<Exec> call("spatial_sort", on);
+  const auto points = points_of<D>(call, positions);
+  const Count n = points.n;
+  require_valid(call, box);
+  call.require(options.level >= -1 && options.level <= finest, "level is ", options.level,
+               ", but the finest is ", finest);
+  call.require_size("keys", keys.size(), "positions", n);
+  call.require_size("permutation", permutation.size(), "positions", n);
+  call.template require_holds<ValueOf<Permutation>>("permutation", n - 1);
+  if (n == 0) return;
+
+  // One bit above the curve's tells the non-finite points from the last cell.
+  const int coarser = options.level == -1 ? 0 : finest - options.level;
+  const auto order = KeyOrder<Key>::template of<Key>(D * coarser, D * finest + 1, false);
+  SortOptions hints;
+  hints.nearly_sorted = options.nearly_sorted;
+  using Sort = IndexSort<TuningOf<On>, decltype(span_as<Key>(keys)), decltype(words_of(permutation))>;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, n, order, hints, span_as<Key>(keys), true, words_of(permutation));
+  });
+  using Points = std::decay_t<decltype(points)>;
+  using KeyAt = CurveKeyAt<Key, Points, D>;
+  sorter.run(call, PendingKeys<KeyAt, Points::repeatable>{KeyAt(points, box, options.curve)});
+}
+
+}  // namespace binnacle

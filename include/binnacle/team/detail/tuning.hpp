@@ -1,0 +1,146 @@
+// Team sizes, items a thread, digit bits and cut-overs, apart from the kernels.
+//
+// Shapes that depend on an element take its size in bytes. All scratch stays under CUDA's 48 KB,
+// less the 8 bytes a thread that Kokkos keeps, and under the 32 KB of the host back ends.
+#pragma once
+
+#include "binnacle/team/rank.hpp"
+
+namespace binnacle::detail {
+
+/// GPUs with warp operations. The figures were found on an H100.
+template <class Warp>
+struct GpuTuning {
+  /// Whether teams are single threads that write straight to memory, with no tile in scratch.
+  static constexpr bool direct = false;
+  static constexpr bool look_back = Warp::look_back_proven;
+  static constexpr Ranking ranking = Ranking::match;
+  static constexpr int digit_bits = 8;
+
+  /// Kernels that read their input once.
+  using Stream = Shape<Warp, 512, 8, 2>;
+  /// A radix pass.
+  template <int Bytes>
+  using Pass = Shape<Warp, 384, (Bytes > 4 ? 14 : 20), 2>;
+  /// Earlier tiles that a look-back reads at once.
+  static constexpr int look_back_window = 4;
+
+  /// A pass that splits by sampled keys, and the sort of one bucket.
+  template <int Bytes>
+  using Split = Shape<Warp, 384, 12, 2>;
+  using Bucket = Shape<Warp, 384, 11, 2>;
+  /// The size that buckets aim at, the largest that is not split again, and the largest mean size
+  /// that is accepted to save a level.
+  static constexpr Count bucket_target = 2048;
+  static constexpr Count bucket_limit = Bucket::tile;
+  static constexpr Count bucket_mean_limit = Bucket::tile;
+  static constexpr int samples_per_bucket = 32;
+  /// A bucket with a fuller interpolation bin is sorted by merging.
+  static constexpr unsigned fullest_bin = 48;
+  /// Keys that need more radix passes than this are split instead.
+  static constexpr int most_radix_passes = 4;
+
+  template <int Bytes>
+  using Merge = Shape<Warp, 256, (Bytes <= 4 ? 17 : Bytes <= 8 ? 13 : Bytes <= 16 ? 9 : 5), 3>;
+
+  /// The number of teams that fills the device once.
+  template <class Exec>
+  static Count wave(const Exec& exec) {
+    return max<Count>(1, exec.concurrency() / 512);
+  }
+};
+
+/// GPUs through public Kokkos alone.
+struct PortableTuning : GpuTuning<OneLane> {
+  static constexpr Ranking ranking = Ranking::counters;
+  static constexpr int digit_bits = 5;
+  template <int Bytes>
+  using Pass = Shape<OneLane, 256, (Bytes > 4 ? 13 : 19), 3>;
+  template <int Bytes>
+  using Split = Pass<8>;
+};
+
+struct HostTuning {
+  static constexpr bool direct = true;
+  static constexpr bool look_back = false;
+  static constexpr int digit_bits = 8;
+
+  using Stream = Shape<OneLane, 1, 8>;
+  template <int Bytes>
+  using Pass = Stream;
+  template <int Bytes>
+  using Split = Stream;
+  using Bucket = Stream;
+  template <int Bytes>
+  using Merge = Stream;
+  /// The least work that is worth a team of its own.
+  static constexpr Count grain = 8192;
+
+  /// A bucket and its copy should fit the second-level cache.
+  static constexpr Count bucket_target = 8192;
+  static constexpr Count bucket_limit = 32768;
+  static constexpr Count bucket_mean_limit = 262144;
+  static constexpr int samples_per_bucket = 7;
+  static constexpr int most_radix_passes = 1;
+
+  template <class Exec>
+  static Count wave(const Exec& exec) {
+    return exec.concurrency();
+  }
+};
+
+template <class Exec>
+using DefaultTuning =
+    std::conditional_t<runs_on_host<Exec>, HostTuning,
+                       std::conditional_t<(NativeWarp<Exec>::lanes > 1),
+                                          GpuTuning<NativeWarp<Exec>>, PortableTuning>>;
+
+/// A first argument that makes a call use `Tuning`, for tests and benchmarks.
+template <class Tuning, class Exec>
+struct Tuned {
+  using execution_space = Exec;
+  Workspace<Exec>& workspace;
+  operator Workspace<Exec>&() const { return workspace; }
+};
+
+template <class On>
+struct TuningFor {
+  using type = DefaultTuning<ExecOf<On>>;
+};
+template <class Tuning, class Exec>
+struct TuningFor<Tuned<Tuning, Exec>> {
+  using type = Tuning;
+};
+template <class On>
+using TuningOf = typename TuningFor<std::decay_t<On>>::type;
+
+/// The least work for one team of `Shape`.
+template <class Tuning, class Shape>
+constexpr Count grain_of() {
+  if constexpr (Tuning::direct) {
+    return Tuning::grain;
+  } else {
+    return Shape::tile;
+  }
+}
+
+/// The league of a kernel whose teams stream over even shares of `n` elements. No share is so long
+/// that a 32-bit counter could overflow.
+template <class Tuning, class Exec>
+Count stream_teams(const Exec& exec, Count n) {
+  const Count useful = ceil_div(n, grain_of<Tuning, typename Tuning::Stream>());
+  return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
+}
+
+/// Calls `body(begin, count)` for each tile of this team's even share of `n` elements.
+template <class Shape, class Team, class Body>
+BINNACLE_INLINE void for_tiles_of_share(const Team& team, Count n, const Body& body) {
+  const Count tiles = ceil_div<Count>(n, Shape::tile);
+  const Count end = min(n, share_begin(tiles, team.league_size(), team.league_rank() + 1) * Shape::tile);
+  for (Count begin = share_begin(tiles, team.league_size(), team.league_rank()) * Shape::tile;
+       begin < end; begin += Shape::tile) {
+    body(begin, static_cast<int>(min<Count>(Shape::tile, end - begin)));
+  }
+}
+
+}  // namespace binnacle::detail
