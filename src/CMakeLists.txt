@@ -1,0 +1,44 @@
+find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+
+# The code that needs no Kokkos is a target of its own, which keeps it from a GPU compiler.
+add_library(binnacle_hdf5_host OBJECT
+  hdf5/base/handle.cpp
+  hdf5/base/node.cpp
+  hdf5/base/rows.cpp
+  hdf5/base/system.cpp
+  hdf5/base/text.cpp
+  hdf5/base/values.cpp
+  hdf5/formats/gadget.cpp
+  hdf5/formats/h5md.cpp
+  hdf5/formats/h5part.cpp
+  hdf5/formats/layout.cpp
+  hdf5/formats/names.cpp
+  hdf5/formats/openpmd.cpp
+  hdf5/formats/plain.cpp
+  hdf5/read/array.cpp
+  hdf5/read/file.cpp
+  hdf5/read/input.cpp
+  hdf5/read/quantity.cpp
+  hdf5/read/storage.cpp
+  hdf5/write/corrections.cpp
+  hdf5/write/datasets.cpp
+  hdf5/write/extract.cpp
+  hdf5/write/index.cpp
+  hdf5/write/output.cpp
+  hdf5/write/output_file.cpp
+  hdf5/write/places.cpp
+  hdf5/write/snapshot.cpp
+  hdf5/write/tree_copy.cpp
+  hdf5/write/writer.cpp)
+target_include_directories(binnacle_hdf5_host PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(binnacle_hdf5_host PRIVATE cxx_std_17)
+target_link_libraries(binnacle_hdf5_host PRIVATE HDF5::HDF5)
+set_target_properties(binnacle_hdf5_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
+binnacle_compile_options(binnacle_hdf5_host)
+
+add_library(binnacle_hdf5 STATIC hdf5/write/region.cpp $<TARGET_OBJECTS:binnacle_hdf5_host>)
+target_include_directories(binnacle_hdf5 PRIVATE .)
+target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle PRIVATE HDF5::HDF5)
+set_target_properties(binnacle_hdf5 PROPERTIES POSITION_INDEPENDENT_CODE ON)
+binnacle_compile_options(binnacle_hdf5)
+binnacle_export_library(binnacle_hdf5 hdf5)

@@ -1,0 +1,45 @@
+// H5Part, as OPAL and SPH-EXA write it.
+#include "hdf5/formats/layout.hpp"
+#include "hdf5/formats/names.hpp"
+
+namespace binnacle::hdf5::detail {
+namespace {
+
+void describe_step(const Node& step, const Request& request, SetLayout& set) {
+  // Groups within a step hold meshes.
+  for (const Link& link : step.links()) {
+    const auto node = step.find(link.name);
+    if (node && has_rows(*node)) set.add_column(std::make_shared<Array>(*node), link.name);
+  }
+  assign_by_names(set, request);
+
+  const auto box = step.numbers("box");
+  const auto boundary = step.numbers("boundaryType");
+  for (std::size_t axis = 0; axis < 3 && box.size() == 6; ++axis) {
+    set.box.lower[axis] = box[2 * axis];
+    set.box.upper[axis] = box[2 * axis + 1];
+    set.box.periodic[axis] =
+        !boundary.empty() && boundary[std::min(axis, boundary.size() - 1)] == 1;
+  }
+}
+
+}  // namespace
+
+std::optional<Layout> describe_h5part(const Node& root, const Request& request) {
+  const auto steps = numbered_groups(root, "Step#");
+  if (steps.empty()) return std::nullopt;
+  Layout layout;
+  layout.format = "H5Part";
+  for (const auto& step : steps) {
+    layout.add_set(step.second, [&](SetLayout& set) {
+      set.info.step = step.first;
+      describe_step(root.at(step.second), request, set);
+    });
+    for (const char* attribute : {"numParticlesGlobal", "NumPart"}) {
+      layout.counters.push_back(count_of(step.second, step.second, attribute));
+    }
+  }
+  return layout;
+}
+
+}  // namespace binnacle::hdf5::detail

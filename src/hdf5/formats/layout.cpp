@@ -1,0 +1,125 @@
+#include "hdf5/formats/layout.hpp"
+
+#include <algorithm>
+
+#include "hdf5/base/text.hpp"
+
+namespace binnacle::hdf5::detail {
+
+const Quantity* SetLayout::field(const std::string& name) const {
+  for (const Quantity& quantity : fields) {
+    if (quantity.field.name == name) return &quantity;
+  }
+  return nullptr;
+}
+
+const Quantity& SetLayout::require_field(const std::string& name) const {
+  if (const Quantity* found = field(name)) return *found;
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const Quantity& quantity : fields) names.push_back(quantity.field.name);
+  throw Error(info.path + " has no field " + name + "; it has " + listing(names));
+}
+
+void SetLayout::add_array(const ArrayPtr& array) {
+  if (arrays.empty()) info.count = array->rows();
+  if (array->rows() != info.count) {
+    throw Error("datasets of unequal length: " + array->path() + " has " +
+                std::to_string(array->rows()) + " rows, and " + arrays.front()->path() + " has " +
+                std::to_string(info.count));
+  }
+  arrays.push_back(array);
+}
+
+void SetLayout::add_column(const ArrayPtr& array, const std::string& name, std::int64_t frame) {
+  add_array(array);
+  for (Quantity& quantity : quantities_of(array, name, frame)) {
+    fields.push_back(std::move(quantity));
+  }
+}
+
+void SetLayout::assign(Role which, const std::vector<std::string>& names, std::int64_t components) {
+  for (const std::string& name : names) {
+    const Quantity* found = field(name);
+    if (found == nullptr || found->field.components != components) continue;
+    role(which) = *found;
+    return;
+  }
+}
+
+void SetLayout::assign_positions(const std::vector<std::string>& names) {
+  std::vector<Quantity> parts;
+  parts.reserve(names.size());
+  for (const std::string& name : names) parts.push_back(require_field(name));
+  assign_positions(parts, "");
+}
+
+void SetLayout::assign_positions(std::vector<Quantity> parts, const std::string& axes,
+                                 const std::string& name) {
+  const Field given = stack(parts, name).field;
+  if (given.components > 3) {
+    throw Error(given.name + " in " + info.path + " has " + std::to_string(given.components) +
+                " components, and positions have at most 3: give --positions");
+  }
+  if (given.components == 1) parts.push_back(constant_quantity("", 0));
+  role(Role::positions) = stack(parts, given.name);
+  info.axes = axes.empty() ? std::string("xyz").substr(0, given.components) : axes;
+  info.dimension = given.components == 3 ? 3 : 2;
+}
+
+Counter count_of(const std::string& set, const std::string& path, const std::string& attribute,
+                 std::size_t element) {
+  Counter counter;
+  counter.path = path;
+  counter.attribute = attribute;
+  counter.element = element;
+  counter.set = set;
+  return counter;
+}
+
+std::vector<std::string> Request::positions_of(const std::string& set) const {
+  std::vector<std::string> names = options.positions;
+  for (std::string& name : names) {
+    if (name.rfind('/', 0) != 0) continue;
+    if (!is_within(join(name, ""), set)) return {};
+    name = relative_to(join(name, ""), set);
+  }
+  return names;
+}
+
+void Layout::add_set(const std::string& path, const std::function<void(SetLayout&)>& describe) {
+  SetLayout set;
+  set.info.path = path;
+  try {
+    in_context("cannot read " + path, [&] { describe(set); });
+  } catch (const Error& error) {
+    set.problem = error.what();
+    set.arrays.clear();
+    set.fields.clear();
+    set.roles = {};
+  }
+  sets.push_back(std::move(set));
+}
+
+bool has_rows(const Node& node) { return node.is_dataset() && !node.shape().empty(); }
+
+std::vector<std::pair<std::int64_t, std::string>> numbered_groups(const Node& parent,
+                                                                  const std::string& prefix,
+                                                                  const std::string& suffix) {
+  std::vector<std::pair<std::int64_t, std::string>> groups;
+  for (const Link& link : parent.links()) {
+    const auto number = number_within(link.name, prefix, suffix);
+    const auto node = number ? parent.find(link.name) : std::nullopt;
+    if (node && node->is_group()) groups.emplace_back(*number, node->path());
+  }
+  std::sort(groups.begin(), groups.end());
+  return groups;
+}
+
+std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& owner) {
+  if (frame >= -count && frame < count) return frame < 0 ? frame + count : frame;
+  throw Error(owner + " has no frame " + std::to_string(frame) + ": it has " +
+              std::to_string(count) + ", and --frame counts them from 0");
+}
+
+}  // namespace binnacle::hdf5::detail

@@ -1,0 +1,116 @@
+#include "hdf5/read/array.hpp"
+
+#include <algorithm>
+
+#include "hdf5/base/values.hpp"
+#include "hdf5/read/storage.hpp"
+
+namespace binnacle::hdf5::detail {
+namespace {
+
+/// An access list whose cache holds every chunk that a pass along the rows comes back to.
+Handle caching_access(hid_t dataset, int row_axis) {
+  Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  const Shape chunk = chunk_of(Handle(H5Dget_create_plist(dataset)));
+  const Shape shape = shape_of(Handle(H5Dget_space(dataset)));
+  if (chunk.size() != shape.size()) return access;
+
+  std::size_t chunk_bytes = size_of(Handle(H5Dget_type(dataset)));
+  std::size_t chunks = 1;
+  for (int axis = 0; axis < static_cast<int>(chunk.size()); ++axis) {
+    chunk_bytes *= chunk[axis];
+    const bool comes_back = axis > row_axis || (axis == 1 && row_axis == 1 && chunk[0] > 1);
+    if (comes_back) chunks *= shape[axis] / chunk[axis] + 1;
+  }
+  constexpr std::size_t most_slots = std::size_t{1} << 22;
+  check(H5Pset_chunk_cache(access, std::min(16 * chunks + 521, most_slots),
+                           chunks * chunk_bytes + (std::size_t{1} << 20), 1));
+  return access;
+}
+
+}  // namespace
+
+RowAccess::RowAccess(hid_t location, const std::string& path, int row_axis) : row_axis_(row_axis) {
+  const Handle access =
+      caching_access(Handle(H5Dopen2(location, path.c_str(), H5P_DEFAULT)), row_axis);
+  dataset_ = Handle(H5Dopen2(location, path.c_str(), access));
+}
+
+std::pair<Handle, Handle> RowAccess::select(std::int64_t frame, Rows rows) const {
+  Handle space(H5Dget_space(dataset_));
+  Shape count = shape_of(space);
+  Shape start(count.size(), 0);
+  start.at(0) = static_cast<hsize_t>(frame);
+  count[0] = 1;
+  start.at(row_axis_) = static_cast<hsize_t>(rows.begin);
+  count[row_axis_] = static_cast<hsize_t>(rows.size());
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  return {make_space(count), space};
+}
+
+void RowAccess::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
+  const auto [memory, file] = select(frame, rows);
+  check(H5Dread(dataset_, memory_type, memory, file, H5P_DEFAULT, to));
+}
+
+void RowAccess::write(std::int64_t frame, Rows rows, hid_t memory_type, const void* from) const {
+  const auto [memory, file] = select(frame, rows);
+  check(H5Dwrite(dataset_, memory_type, memory, file, H5P_DEFAULT, from));
+}
+
+Array::Array(const Node& dataset, int row_axis)
+    : path_(dataset.path()),
+      id_(dataset.id()),
+      type_(dataset.type()),
+      shape_(dataset.shape()),
+      row_axis_(row_axis),
+      files_(verify_storage(dataset)) {
+  if (static_cast<int>(shape_.size()) <= row_axis || rows() < 0) {
+    throw Error(path_ + " has no axis of particles");
+  }
+  pieces_.push_back({dataset.file(), {0, rows()}});
+}
+
+void Array::append(const Array& next) {
+  if (next.rows() == 0) return;
+  if (rows() == 0) {
+    *this = next;
+    return;
+  }
+  if (check(H5Tequal(type_, next.type_)) == 0 ||
+      !std::equal(shape_.begin() + 1, shape_.end(), next.shape_.begin() + 1, next.shape_.end())) {
+    throw Error(path_ + " differs in type or width between " + pieces_.front().file + " and " +
+                next.pieces_.front().file);
+  }
+  pieces_.push_back({next.pieces_.front().file, {rows(), rows() + next.rows()}});
+  shape_[0] += next.shape_[0];
+  files_.insert(files_.end(), next.files_.begin(), next.files_.end());
+}
+
+std::int64_t Array::row_elements() const {
+  hsize_t elements = 1;
+  for (std::size_t axis = row_axis_ + 1; axis < shape_.size(); ++axis) elements *= shape_[axis];
+  return static_cast<std::int64_t>(elements);
+}
+
+void Array::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
+  const auto row_bytes = row_elements() * static_cast<std::int64_t>(size_of(memory_type));
+  for (std::size_t i = 0; i < pieces_.size(); ++i) {
+    const Piece& piece = pieces_[i];
+    const Rows part{std::max(rows.begin, piece.rows.begin), std::min(rows.end, piece.rows.end)};
+    if (part.size() <= 0) continue;
+    in_context("cannot read " + path_ + " in " + piece.file, [&] {
+      if (!open_.is_open() || open_piece_ != i) {
+        const Node root = Node::open(piece.file);
+        require_filters(root.at(path_));
+        open_ = RowAccess(root, path_, row_axis_);
+        open_piece_ = i;
+      }
+      open_.read(frame, {part.begin - piece.rows.begin, part.end - piece.rows.begin}, memory_type,
+                 static_cast<std::byte*>(to) + (part.begin - rows.begin) * row_bytes);
+    });
+    if (part.end == piece.rows.end && frame + 1 == frames()) release();
+  }
+}
+
+}  // namespace binnacle::hdf5::detail

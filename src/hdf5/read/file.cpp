@@ -1,0 +1,30 @@
+#include "binnacle/hdf5/file.hpp"
+
+#include "hdf5/read/input.hpp"
+
+namespace binnacle::hdf5 {
+
+File::File(const std::string& path, const ReadOptions& options)
+    : input_(detail::in_context("cannot read " + path, [&] {
+        return std::make_shared<detail::Input>(path, detail::Request{options, {}});
+      })) {}
+
+const std::string& File::format() const { return input_->layout().format; }
+
+const std::vector<Set>& File::sets() const { return input_->selected(); }
+
+const std::vector<std::string>& File::warnings() const { return input_->layout().warnings; }
+
+Domain File::domain(const Set& set) const {
+  return detail::in_context("cannot read " + set.path,
+                            [&] { return input_->domain(input_->index_of(set)); });
+}
+
+void detail::read(const File& file, const Set& set, const Selector& what, std::int64_t first_row,
+                  const Destination& destination) {
+  const Input& input = *Input::of(file);
+  in_context("cannot read " + set.path,
+             [&] { input.read(input.index_of(set), what, first_row, destination); });
+}
+
+}  // namespace binnacle::hdf5

@@ -1,0 +1,291 @@
+#include "hdf5/read/input.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "hdf5/base/text.hpp"
+#include "hdf5/base/values.hpp"
+
+namespace binnacle::hdf5::detail {
+namespace {
+
+bool has_full_positions(const ReadOptions& options) {
+  return !options.positions.empty() && options.positions.front().rfind('/', 0) == 0;
+}
+
+/// Whether --set `name` means this set: by its path, a group above it, or a link to it.
+bool means(const Node& root, const std::string& name, const std::string& set) {
+  if (is_within(set, join(name, ""))) return true;
+  const auto named = root.find(name);
+  const auto own = named ? root.find(set) : std::nullopt;
+  return own && own->id() == named->id();
+}
+
+bool is_asked_for(const Node& root, const Request& request, const std::string& set) {
+  const auto& names = request.options.sets;
+  if (has_full_positions(request.options) && request.positions_of(set).empty()) return false;
+  return names.empty() || std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+           return means(root, name, set);
+         });
+}
+
+Layout describe(const Node& root, const Request& request) {
+  // The walk finds link cycles and unreadable objects before any work is done.
+  walk(root, ExternalLinks::skip, [](const Node&) { return true; });
+  for (const Format format : {describe_openpmd, describe_h5md, describe_gadget, describe_h5part}) {
+    auto layout = format(root, request);
+    if (!layout) continue;
+    const bool is_asked = std::any_of(layout->sets.begin(), layout->sets.end(), [&](auto& set) {
+      return is_asked_for(root, request, set.info.path);
+    });
+    // Positions named outside the format's sets, such as a halo catalogue's, are plain columns.
+    const bool is_elsewhere = has_full_positions(request.options) ||
+                              (!request.options.positions.empty() && !request.options.sets.empty());
+    if (is_asked || !is_elsewhere) return *layout;
+    break;
+  }
+  return describe_plain(root, request);
+}
+
+/// Drops the sets that are only another name for an earlier one.
+void drop_aliases(const Node& root, std::vector<SetLayout>& sets) {
+  std::set<ObjectId> seen;
+  const auto is_alias = [&](const SetLayout& set) {
+    const auto node = root.find(set.info.path);
+    return node && !seen.insert(node->id()).second;
+  };
+  sets.erase(std::remove_if(sets.begin(), sets.end(), is_alias), sets.end());
+}
+
+std::optional<std::int64_t> chosen_step(const Layout& layout, const ReadOptions& options,
+                                        const std::string& file) {
+  if (!options.frame || layout.has_time_axis) return std::nullopt;
+  std::set<std::int64_t> steps;
+  for (const SetLayout& set : layout.sets) steps.insert(set.info.step);
+  const auto count = static_cast<std::int64_t>(steps.size());
+  return *std::next(steps.begin(), frame_index(*options.frame, count, file));
+}
+
+bool has_extent(const Domain& box, int axis) {
+  return box.upper[axis] > box.lower[axis] && std::isfinite(box.upper[axis] - box.lower[axis]);
+}
+
+}  // namespace
+
+Input::Input(const std::string& path, const Request& request)
+    : path_(path), request_(request), root_(Node::open(path)), layout_(describe(root_, request)) {
+  if (layout_.files.empty()) layout_.files = {path};
+  drop_aliases(root_, layout_.sets);
+  select();
+}
+
+void Input::select() {
+  const ReadOptions& options = request_.options;
+  if (layout_.sets.empty()) {
+    throw Error(path_ + (options.positions.empty() ? " holds no particles"
+                                                   : " has no " + listing(options.positions)));
+  }
+  std::vector<std::string> paths;
+  for (const SetLayout& set : layout_.sets) paths.push_back(set.info.path);
+  for (const std::string& name : options.sets) {
+    if (std::none_of(paths.begin(), paths.end(),
+                     [&](const std::string& set) { return means(root_, name, set); })) {
+      throw Error(path_ + " has no set " + name + "; it has " + listing(paths));
+    }
+  }
+
+  const auto step = chosen_step(layout_, options, path_);
+  for (std::size_t index = 0; index < layout_.sets.size(); ++index) {
+    SetLayout& set = layout_.sets[index];
+    indices_[set.info.path] = index;
+    set.selected =
+        is_asked_for(root_, request_, set.info.path) && (!step || set.info.step == *step);
+    if (set.selected && !set.problem.empty()) throw Error(set.problem);
+    apply_overrides(set);
+    for (const Quantity& quantity : set.fields) set.info.fields.push_back(quantity.field);
+    for (std::size_t i = 0; i < set.roles.size(); ++i) set.info.roles[i] = set.roles[i].field;
+    if (set.selected && !set.info.has(Role::positions)) {
+      set.selected = false;
+      if (set.info.count == 0) continue;
+      layout_.warnings.push_back(set.info.path + " has no positions, and its rows are left alone");
+    }
+    if (set.selected) selected_.push_back(set.info);
+  }
+  if (selected_.empty()) {
+    throw Error("no chosen set of " + path_ + " has positions: give --positions, and --set from " +
+                listing(paths));
+  }
+}
+
+void Input::apply_overrides(SetLayout& set) const {
+  // An empty type may have no datasets at all.
+  if (set.fields.empty()) return;
+  const auto positions = request_.positions_of(set.info.path);
+  const bool has_them = std::all_of(positions.begin(), positions.end(),
+                                    [&](const std::string& name) { return set.field(name); });
+  if (!positions.empty() && (set.selected || has_them)) set.assign_positions(positions);
+
+  const std::string& mass = request_.options.mass;
+  if (mass.empty() || !set.selected || !set.role(Role::positions).exists()) return;
+  const std::string name = is_within(mass, set.info.path) && mass.front() == '/'
+                               ? relative_to(mass, set.info.path)
+                               : mass;
+  const double number = parse_number(mass).value_or(NAN);
+  const bool is_number = std::isfinite(number) && set.field(name) == nullptr;
+  set.role(Role::mass) = is_number ? constant_quantity(mass, number) : set.require_field(name);
+  if (set.role(Role::mass).field.components != 1) {
+    throw Error("--mass " + mass + " is not one number a particle");
+  }
+}
+
+std::size_t Input::index_of(const Set& set) const {
+  const auto found = indices_.find(set.path);
+  if (found != indices_.end() && layout_.sets[found->second].selected) return found->second;
+  throw std::invalid_argument("binnacle::hdf5: " + set.path + " is not a set of " + path_);
+}
+
+std::vector<Interval> intervals_for(const Set& set, const std::vector<double>& list,
+                                    const std::string& flag) {
+  if (list.size() != 6 && list.size() != 2 * set.axes.size()) {
+    throw Error(set.path + " has the axes " + set.axes + ", so " + flag + " takes " +
+                std::to_string(2 * set.axes.size()) + " numbers");
+  }
+  std::vector<Interval> intervals;
+  for (const char letter : set.axes) {
+    const std::size_t pair = list.size() == 6 ? letter - 'x' : intervals.size();
+    intervals.emplace_back(list[2 * pair], list[2 * pair + 1]);
+  }
+  return intervals;
+}
+
+Domain Input::overridden(const Set& set, Domain stated) const {
+  const ReadOptions& options = request_.options;
+  std::vector<double> box = options.box;
+  if (box.size() == 1) box = {0, box[0], 0, box[0], 0, box[0]};
+  const auto intervals = box.empty() ? std::vector<Interval>() : intervals_for(set, box, "--box");
+  for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
+    if (options.periodic) {
+      stated.periodic[axis] = options.periodic->find(set.axes[axis]) != std::string::npos;
+    }
+    if (intervals.empty()) continue;
+    const auto [lower, upper] = intervals[axis];
+    if (!(lower <= upper && std::isfinite(upper - lower))) {
+      throw Error("--box needs finite bounds, each lower one first");
+    }
+    stated.lower[axis] = lower;
+    stated.upper[axis] = upper;
+  }
+  return stated;
+}
+
+Domain Input::domain(std::size_t index) {
+  const SetLayout& set = layout_.sets[index];
+  const Domain stated = overridden(set.info, set.box);
+  const bool is_given = !request_.options.box.empty();
+  Domain domain;
+  domain.dimension = set.info.dimension;
+  for (int axis = 0; axis < static_cast<int>(set.info.axes.size()); ++axis) {
+    const char letter = set.info.axes[axis];
+    if (stated.periodic[axis] && !is_given && !set.box_problem.empty()) {
+      throw Error(set.box_problem);
+    }
+    if (stated.periodic[axis] && request_.options.periodic && !has_extent(stated, axis)) {
+      throw Error(set.info.path + " has no extent for the periodic axis " + letter +
+                  ": give --box");
+    }
+    domain.periodic[axis] = stated.periodic[axis] && has_extent(stated, axis);
+    Interval extent(stated.lower[axis], stated.upper[axis]);
+    if (!domain.periodic[axis] && !is_given) {
+      extent = bounds_of_step(set.info.step).at(letter);
+      if (extent.first > extent.second) extent = {0, 0};
+    }
+    domain.lower[axis] = extent.first;
+    domain.upper[axis] = extent.second;
+  }
+  return domain;
+}
+
+const Input::Bounds& Input::bounds_of_step(std::int64_t step) {
+  if (const auto known = bounds_.find(step); known != bounds_.end()) return known->second;
+  Bounds bounds;
+  for (std::size_t index = 0; index < layout_.sets.size(); ++index) {
+    const Set& set = layout_.sets[index].info;
+    if (set.step != step || !set.has(Role::positions)) continue;
+    std::array<Interval, 3> own;
+    own.fill({HUGE_VAL, -HUGE_VAL});
+    std::vector<double> points;
+    for_each_block({0, set.count}, [&](Rows rows) {
+      points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
+      read_positions(index, rows, points.data());
+      const int last = set.dimension - 1;
+      auto [x, y, z] = own;
+      const auto widen = [](Interval& interval, double value) {
+        interval = {std::min(interval.first, value), std::max(interval.second, value)};
+      };
+      for (const double* p = points.data(); p != points.data() + points.size(); p += last + 1) {
+        if (!(std::isfinite(p[0]) && std::isfinite(p[1]) && std::isfinite(p[last]))) continue;
+        widen(x, p[0]);
+        widen(y, p[1]);
+        widen(z, p[last]);
+      }
+      own = {x, y, z};
+    });
+    for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
+      Interval& all = bounds.emplace(set.axes[axis], own[axis]).first->second;
+      all = {std::min(all.first, own[axis].first), std::max(all.second, own[axis].second)};
+    }
+  }
+  return bounds_[step] = bounds;
+}
+
+void Input::read_positions(std::size_t index, Rows rows, double* to) const {
+  const SetLayout& set = layout_.sets[index];
+  const Quantity& alive = set.role(Role::alive);
+  const int dimension = set.info.dimension;
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  for_each_block(rows, [&](Rows block) {
+    double* points = to + (block.begin - rows.begin) * dimension;
+    read_rows(set.role(Role::positions), block, points);
+    if (!set.selected || std::all_of(points, points + block.size() * dimension, is_finite)) return;
+
+    std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
+    if (alive.exists()) read_rows(alive, block, lives.data());
+    for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
+      if (lives[i] == 0 || std::all_of(points, points + dimension, is_finite)) continue;
+      throw Error(set.info.path + " has a non-finite position in row " +
+                  std::to_string(block.begin + i));
+    }
+  });
+}
+
+void Input::read(std::size_t index, const Selector& what, std::int64_t first_row,
+                 const Destination& destination) const {
+  const SetLayout& set = layout_.sets[index];
+  const Role* role = std::get_if<Role>(&what);
+  const Quantity& quantity =
+      role != nullptr ? set.role(*role) : set.require_field(std::get<std::string>(what));
+  if (!quantity.exists()) throw Error(set.info.path + " has no data for that role");
+  if (quantity.field.components == 0) {
+    throw Error(quantity.field.name + " in " + set.info.path + " is not numeric");
+  }
+  const auto fill = [&](const auto& table) {
+    require_rows("read", first_row, table.rows, set.info.count);
+    if (table.columns != quantity.field.components) {
+      throw std::invalid_argument("binnacle::hdf5::read: " + quantity.field.name + " has " +
+                                  std::to_string(quantity.field.components) + " components, not " +
+                                  std::to_string(table.columns));
+    }
+    const Rows rows{first_row, first_row + table.rows};
+    if constexpr (!std::is_same_v<decltype(table.data), double*>) {
+      read_exactly(quantity, rows, native_type(table.data), table.data);
+    } else if (&quantity == &set.role(Role::positions)) {
+      read_positions(index, rows, table.data);
+    } else {
+      read_rows(quantity, rows, table.data);
+    }
+  };
+  std::visit(fill, destination);
+}
+
+}  // namespace binnacle::hdf5::detail

@@ -1,0 +1,99 @@
+#include "hdf5/write/output_file.hpp"
+
+#include <fstream>
+
+#include "hdf5/base/text.hpp"
+
+namespace binnacle::hdf5::detail {
+namespace {
+
+std::string read_user_block(const Node& root) {
+  hsize_t size = 0;
+  check(H5Pget_userblock(Handle(H5Fget_create_plist(Handle(H5Iget_file_id(root)))), &size));
+  std::string block(size, '\0');
+  std::ifstream file(root.file(), std::ios::binary);
+  if (!file.read(block.data(), static_cast<std::streamsize>(size))) {
+    throw Error("cannot read the user block of " + root.file());
+  }
+  return block;
+}
+
+void create_groups(hid_t location, const std::string& path) {
+  std::string reached = ".";
+  for (const std::string& name : split_path(path)) {
+    reached += "/" + name;
+    if (check(H5Lexists(location, reached.c_str(), H5P_DEFAULT)) > 0) continue;
+    Handle(H5Gcreate2(location, reached.c_str(), H5P_DEFAULT, creation_list(H5P_GROUP_CREATE),
+                      H5P_DEFAULT))
+        .close();
+  }
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
+    : pending_(path, replace) {
+  in_context("cannot write " + path, [&] {
+    const Handle creation = creation_list(H5P_FILE_CREATE, model);
+    if (model != nullptr) user_block_ = read_user_block(*model);
+    check(H5Pset_userblock(creation, user_block_.size()));
+    // 1.8 is the oldest format that holds attributes of any size.
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
+    file_ = Handle(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_EXCL, creation, access));
+  });
+}
+
+void OutputFile::commit() {
+  writing([&] {
+    check(H5Fflush(file_, H5F_SCOPE_LOCAL));
+    file_.close();
+  });
+  std::ofstream file(pending_.temporary(), std::ios::binary | std::ios::in);
+  file << user_block_;
+  file.close();
+  if (!file) throw Error("cannot write the user block of " + path());
+  pending_.commit();
+}
+
+Handle creation_list(hid_t kind, const Node* model) {
+  Handle list(H5Pcreate(kind));
+  check(H5Pset_obj_track_times(list, false));
+  if (model == nullptr) return list;
+  const Handle original(H5Gget_create_plist(*model));
+  unsigned order = 0;
+  check(H5Pget_link_creation_order(original, &order));
+  check(H5Pset_link_creation_order(list, order));
+  check(H5Pget_attr_creation_order(original, &order));
+  check(H5Pset_attr_creation_order(list, order));
+  return list;
+}
+
+Handle create_group(hid_t location, const std::string& path) {
+  create_groups(location, path);
+  return Handle(H5Gopen2(location, path.c_str(), H5P_DEFAULT));
+}
+
+Handle create_dataset(hid_t location, const std::string& path, hid_t type, const Shape& shape) {
+  create_groups(location, parent_of("/" + path));
+  return Handle(H5Dcreate2(location, path.c_str(), type, make_space(shape), H5P_DEFAULT,
+                           creation_list(H5P_DATASET_CREATE), H5P_DEFAULT));
+}
+
+void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,
+                     const void* values) {
+  Handle attribute(
+      H5Acreate2(object, name.c_str(), type, make_space(shape), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute, type, values));
+  attribute.close();
+}
+
+void write_text(hid_t object, const std::string& name, const std::string& text) {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, H5T_VARIABLE));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  const char* const characters = text.c_str();
+  write_attribute(object, name, type, {}, &characters);
+}
+
+}  // namespace binnacle::hdf5::detail

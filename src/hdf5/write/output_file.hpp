@@ -1,0 +1,74 @@
+// A new HDF5 file, and the small things that are written to one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "binnacle/hdf5/detail/host.hpp"
+#include "binnacle/hdf5/detail/system.hpp"
+#include "hdf5/base/node.hpp"
+#include "hdf5/base/values.hpp"
+
+namespace binnacle::hdf5::detail {
+
+/// It has a temporary name until `commit`, by which time its objects must all be closed.
+class OutputFile {
+ public:
+  /// `model`, a root group, lends it its user block and its order of links.
+  OutputFile(const std::string& path, bool replace, const Node* model = nullptr);
+
+  operator hid_t() const { return file_; }
+  const std::string& path() const { return pending_.path(); }
+  void commit();
+
+  /// Runs `work`, and blames a failed HDF5 call on this file.
+  template <class Work>
+  auto writing(const Work& work) const {
+    if (!file_.is_open()) throw std::logic_error("binnacle::hdf5: " + path() + " is committed");
+    return in_context("cannot write " + path(), work);
+  }
+
+ private:
+  PendingFile pending_;
+  std::string user_block_;
+  Handle file_;
+};
+
+/// A creation list of this class that stores no times, so that equal runs give equal bytes. It
+/// keeps links and attributes in the order of their creation if the group `model` does.
+Handle creation_list(hid_t kind, const Node* model = nullptr);
+
+/// Makes the groups above it too.
+Handle create_group(hid_t location, const std::string& path);
+Handle create_dataset(hid_t location, const std::string& path, hid_t type, const Shape& shape);
+
+/// One axis for a single column.
+inline Shape table_shape(std::int64_t rows, std::int64_t columns) {
+  Shape shape = {static_cast<hsize_t>(rows)};
+  if (columns != 1) shape.push_back(static_cast<hsize_t>(columns));
+  return shape;
+}
+
+template <class T>
+void write_dataset(hid_t location, const std::string& path, Table<const T> table) {
+  const hid_t type = native_type(table.data);
+  Handle dataset = create_dataset(location, path, type, table_shape(table.rows, table.columns));
+  if (table.rows > 0) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, table.data));
+  dataset.close();
+}
+
+void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,
+                     const void* values);
+void write_text(hid_t object, const std::string& name, const std::string& text);
+
+template <class T>
+void write_number(hid_t object, const std::string& name, T value) {
+  write_attribute(object, name, native_type(&value), {}, &value);
+}
+
+template <class T>
+void write_numbers(hid_t object, const std::string& name, const std::vector<T>& values) {
+  write_attribute(object, name, native_type(values.data()), {values.size()}, values.data());
+}
+
+}  // namespace binnacle::hdf5::detail
