@@ -1,4 +1,5 @@
 find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 
 # The code that needs no Kokkos is a target of its own, which keeps it from a GPU compiler.
 add_library(binnacle_hdf5_host OBJECT
@@ -23,6 +24,7 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/write/corrections.cpp
   hdf5/write/datasets.cpp
   hdf5/write/extract.cpp
+  hdf5/write/gather.cpp
   hdf5/write/index.cpp
   hdf5/write/output.cpp
   hdf5/write/output_file.cpp
@@ -38,7 +40,8 @@ binnacle_compile_options(binnacle_hdf5_host)
 
 add_library(binnacle_hdf5 STATIC hdf5/write/region.cpp $<TARGET_OBJECTS:binnacle_hdf5_host>)
 target_include_directories(binnacle_hdf5 PRIVATE .)
-target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle PRIVATE HDF5::HDF5)
+target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle
+                      PRIVATE HDF5::HDF5 ${CMAKE_THREAD_LIBS_INIT})
 set_target_properties(binnacle_hdf5 PROPERTIES POSITION_INDEPENDENT_CODE ON)
 binnacle_compile_options(binnacle_hdf5)
 binnacle_export_library(binnacle_hdf5 hdf5)

@@ -1,5 +1,6 @@
 #include "binnacle/hdf5/detail/system.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <random>
 
 #include "binnacle/hdf5/file.hpp"
@@ -62,6 +64,15 @@ void require_memory(double bytes, const std::string& what) {
   if (bytes <= memory_limit()) return;
   throw Error(what + " needs " + gibibytes(bytes) + " of memory, and there are " +
               gibibytes(memory_limit()));
+}
+
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (std::align(huge_page, huge_page, data, bytes) != nullptr) {
+    madvise(data, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  }
+#endif
 }
 
 PendingFile::PendingFile(std::string path, bool replace)

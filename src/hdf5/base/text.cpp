@@ -18,7 +18,8 @@ std::vector<std::string> split_path(const std::string& path) {
 
 std::string join(const std::string& group, const std::string& relative) {
   std::string path;
-  for (const std::string& name : split_path(group + "/" + relative)) path += "/" + name;
+  const auto names = split_path(group + "/" + relative);
+  for (const std::string& name : names) path.append("/").append(name);
   return path.empty() ? "/" : path;
 }
 

@@ -1,11 +1,8 @@
 #include "hdf5/base/values.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 #include <new>
-#include <numeric>
 
 #include "binnacle/hdf5/detail/system.hpp"
 
@@ -48,19 +45,6 @@ void visit_references(hid_t type, std::byte* values, std::size_t count, const Vi
       visit_references(member.type, value + member.offset, 1, visit);
     }
   }
-}
-
-std::byte* allocate(std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
-  const std::size_t unit = bytes < huge_page ? alignof(std::max_align_t) : huge_page;
-  const std::size_t rounded = (bytes / unit + 1) * unit;
-  void* memory = std::aligned_alloc(unit, rounded);
-  if (memory == nullptr) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  // With small pages, a random gather spends most of its time on address translation.
-  if (unit == huge_page) madvise(memory, rounded, MADV_HUGEPAGE);
-#endif
-  return static_cast<std::byte*>(memory);
 }
 
 }  // namespace
@@ -124,14 +108,24 @@ bool holds_references(hid_t type) {
   return contains(type, [](hid_t part) { return class_of(part) == H5T_REFERENCE; });
 }
 
-Values::Values(Handle type, std::size_t count, const std::string& what)
+std::byte* Room::at_least(std::size_t bytes) {
+  if (bytes_ && bytes <= size_) return bytes_.get();
+  bytes_.reset();
+  bytes_.reset(static_cast<std::byte*>(std::malloc(bytes + 1)));
+  if (!bytes_) throw std::bad_alloc();
+  size_ = bytes;
+  prefer_huge_pages(bytes_.get(), bytes);
+  return bytes_.get();
+}
+
+Values::Values(Handle type, std::size_t count, const std::string& what, Room* room)
     : type_(std::move(type)),
       space_(make_space({count})),
       count_(count),
       size_(size_of(type_)),
       holds_pointers_(contains(type_, is_pointer)) {
   require_memory(static_cast<double>(count_) * static_cast<double>(size_), what);
-  bytes_.reset(allocate(count_ * size_));
+  data_ = (room != nullptr ? *room : own_).at_least(count_ * size_);
   if (holds_pointers_) std::memset(data(), 0, count_ * size_);
 }
 

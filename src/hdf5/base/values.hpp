@@ -42,18 +42,29 @@ std::string type_name(hid_t type);
 
 bool holds_references(hid_t type);
 
-/// Room for values as HDF5 reads them. It frees what variable-length ones point to.
+/// Uninitialised memory that only grows. Its first use is slow, so it pays to keep it.
+class Room {
+ public:
+  /// What it held is lost if it must grow.
+  std::byte* at_least(std::size_t bytes);
+
+ private:
+  std::unique_ptr<std::byte, void (*)(void*)> bytes_{nullptr, std::free};
+  std::size_t size_ = 0;
+};
+
+/// Values as HDF5 reads them. It frees what variable-length ones point to.
 class Values {
  public:
-  /// `what` names the data if they do not fit in memory.
-  Values(Handle type, std::size_t count, const std::string& what);
+  /// `what` names the data if they do not fit in memory. They lie in `room`, if one is lent.
+  Values(Handle type, std::size_t count, const std::string& what, Room* room = nullptr);
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;
   ~Values() { reclaim(); }
 
-  std::byte* data() const { return bytes_.get(); }
+  std::byte* data() const { return data_; }
 
-  /// Makes the room ready to be read into again.
+  /// Makes them ready to be read into again.
   void reclaim() noexcept;
 
   /// Calls `visit(type, address)` for each reference, however deep in a value.
@@ -65,7 +76,8 @@ class Values {
   std::size_t count_;
   std::size_t size_;
   bool holds_pointers_;
-  std::unique_ptr<std::byte, void (*)(void*)> bytes_{nullptr, std::free};
+  Room own_;
+  std::byte* data_ = nullptr;
 };
 
 }  // namespace binnacle::hdf5::detail

@@ -213,7 +213,8 @@ class Finder {
       } else if (top == column.path && column.rows != 1) {
         set.cautions.push_back(column.path + " has " + std::to_string(column.rows) +
                                " rows, not one a particle, and is copied as it is");
-      } else if (positions_in(top, fields_of(columns_within(top), top)).empty()) {
+      } else if (column.rows == set.info.count &&
+                 positions_in(top, fields_of(columns_within(top), top)).empty()) {
         caution_if_alike(column, set);
       }
     }

@@ -217,19 +217,8 @@ const Input::Bounds& Input::bounds_of_step(std::int64_t step) {
     std::vector<double> points;
     for_each_block({0, set.count}, [&](Rows rows) {
       points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
-      read_positions(index, rows, points.data());
-      const int last = set.dimension - 1;
-      auto [x, y, z] = own;
-      const auto widen = [](Interval& interval, double value) {
-        interval = {std::min(interval.first, value), std::max(interval.second, value)};
-      };
-      for (const double* p = points.data(); p != points.data() + points.size(); p += last + 1) {
-        if (!(std::isfinite(p[0]) && std::isfinite(p[1]) && std::isfinite(p[last]))) continue;
-        widen(x, p[0]);
-        widen(y, p[1]);
-        widen(z, p[last]);
-      }
-      own = {x, y, z};
+      if (!read_positions(index, rows, points.data())) drop_non_finite(points, set.dimension);
+      widen(own, points, set.dimension);
     });
     for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
       Interval& all = bounds.emplace(set.axes[axis], own[axis]).first->second;
@@ -239,24 +228,27 @@ const Input::Bounds& Input::bounds_of_step(std::int64_t step) {
   return bounds_[step] = bounds;
 }
 
-void Input::read_positions(std::size_t index, Rows rows, double* to) const {
+bool Input::read_positions(std::size_t index, Rows rows, double* to) const {
   const SetLayout& set = layout_.sets[index];
   const Quantity& alive = set.role(Role::alive);
   const int dimension = set.info.dimension;
-  const auto is_finite = [](double value) { return std::isfinite(value); };
+  bool is_finite = true;
   for_each_block(rows, [&](Rows block) {
     double* points = to + (block.begin - rows.begin) * dimension;
     read_rows(set.role(Role::positions), block, points);
-    if (!set.selected || std::all_of(points, points + block.size() * dimension, is_finite)) return;
+    if (all_finite(points, block.size() * dimension)) return;
+    is_finite = false;
+    if (!set.selected) return;
 
     std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
     if (alive.exists()) read_rows(alive, block, lives.data());
     for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
-      if (lives[i] == 0 || std::all_of(points, points + dimension, is_finite)) continue;
+      if (lives[i] == 0 || all_finite(points, dimension)) continue;
       throw Error(set.info.path + " has a non-finite position in row " +
                   std::to_string(block.begin + i));
     }
   });
+  return is_finite;
 }
 
 void Input::read(std::size_t index, const Selector& what, std::int64_t first_row,

@@ -1,11 +1,11 @@
 // What stands behind a File: its layout, with the caller's overrides applied.
 #pragma once
 
-#include <limits>
 #include <map>
 
 #include "binnacle/hdf5/detail/host.hpp"
 #include "hdf5/formats/layout.hpp"
+#include "hdf5/read/points.hpp"
 
 namespace binnacle::hdf5::detail {
 
@@ -28,14 +28,15 @@ class Input {
   Domain overridden(const Set& set, Domain stated) const;
 
   /// Row-major. A non-finite position of a live particle in a selected set is an Error.
-  void read_positions(std::size_t set, Rows rows, double* to) const;
+  /// Returns whether all are finite.
+  bool read_positions(std::size_t set, Rows rows, double* to) const;
 
   void read(std::size_t set, const Selector& what, std::int64_t first_row,
             const Destination& destination) const;
 
  private:
   /// Of finite positions, by the letter of the axis.
-  using Bounds = std::map<char, std::pair<double, double>>;
+  using Bounds = std::map<char, Interval>;
 
   void select();
   void apply_overrides(SetLayout& set) const;
@@ -49,8 +50,6 @@ class Input {
   std::map<std::string, std::size_t> indices_;
   std::map<std::int64_t, Bounds> bounds_;
 };
-
-using Interval = std::pair<double, double>;
 
 /// The interval that a list X0, X1, Y0, ... gives each axis of a set. The list has a pair for each
 /// axis that the file has, or for each of x, y and z. `flag` names it in an Error.

@@ -1,10 +1,10 @@
 #include "hdf5/write/datasets.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <type_traits>
+#include <array>
 
 #include "hdf5/read/storage.hpp"
+#include "hdf5/write/gather.hpp"
 #include "hdf5/write/output_file.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -34,33 +34,6 @@ void drop_lossy_filters(hid_t creation, const std::string& path,
       check(H5Pset_filter(creation, filter.id, filter.flags, filter.parameters.size(),
                           filter.parameters.data()));
     }
-  }
-}
-
-/// `size` is a number or an integral_constant, which lets the compiler unroll the copy.
-template <class Size>
-void gather(const std::byte* from, const std::uint64_t* picks, std::size_t count, Size size,
-            std::byte* to) {
-  constexpr std::size_t ahead = 32;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (i + ahead < count) {
-      const std::byte* soon = from + picks[i + ahead] * size;
-      __builtin_prefetch(soon);
-      if (size > 8) __builtin_prefetch(soon + size - 1);
-    }
-    std::memcpy(to + i * size, from + picks[i] * size, size);
-  }
-}
-
-template <std::size_t... Common>
-void gather_any(const std::byte* from, const std::uint64_t* picks, std::size_t count,
-                std::size_t size, std::byte* to) {
-  const auto gather_if = [&](auto common) {
-    if (size == common) gather(from, picks, count, common, to);
-    return size == common;
-  };
-  if (!(gather_if(std::integral_constant<std::size_t, Common>()) || ...)) {
-    gather(from, picks, count, size, to);
   }
 }
 
@@ -102,17 +75,11 @@ std::size_t row_bytes(const Array& array) {
 }
 
 void move_rows(const Array& from, const Selection& selection, const RowAccess& to,
-               std::int64_t first_row, const MoveHooks& hooks) {
+               std::int64_t first_row, Room& room, const MoveHooks& hooks) {
   const std::size_t size = row_bytes(from);
   if (size == 0 || selection.size() == 0) return;
   Values source(from.type(), static_cast<std::size_t>(selection.rows_read() * from.row_elements()),
-                from.path());
-  // Small enough to stay in the cache between the gather and the write.
-  constexpr std::size_t block_bytes = std::size_t{1} << 20;
-  const auto rows_at_once =
-      std::min(static_cast<std::int64_t>(block_bytes / size + 1), selection.size());
-  std::vector<std::byte> gathered(static_cast<std::size_t>(rows_at_once) * size);
-
+                from.path(), &room);
   for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
     std::byte* next = source.data();
     for (const Rows& span : selection.spans) {
@@ -120,18 +87,15 @@ void move_rows(const Array& from, const Selection& selection, const RowAccess& t
       next += static_cast<std::size_t>(span.size()) * size;
     }
     if (hooks.mend) hooks.mend(source);
-    const auto write_block = [&](Rows rows) {
-      const auto count = static_cast<std::size_t>(rows.size());
-      const std::byte* block = source.data() + static_cast<std::size_t>(rows.begin) * size;
-      if (selection.picks.data != nullptr) {
-        gather_any<4, 8, 12, 24>(source.data(), selection.picks.data + rows.begin, count, size,
-                                 gathered.data());
-        block = gathered.data();
-      }
+    const auto write = [&](Rows rows, const std::byte* block) {
       to.write(frame, {first_row + rows.begin, first_row + rows.end}, from.type(), block);
-      if (hooks.wrote) hooks.wrote(static_cast<double>(count * size));
+      if (hooks.wrote) hooks.wrote(static_cast<double>(size) * static_cast<double>(rows.size()));
     };
-    for_each_block({0, selection.size()}, write_block, rows_at_once);
+    if (selection.picks.data == nullptr) {
+      write({0, selection.size()}, source.data());
+    } else {
+      gather_blocks(source.data(), selection.picks, size, write);
+    }
     source.reclaim();
   }
   from.release();

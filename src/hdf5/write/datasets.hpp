@@ -31,8 +31,9 @@ struct MoveHooks {
 };
 
 /// Writes the selected rows of every frame of `from`, unconverted, from `first_row` of `to` on.
+/// A frame is held in `room`.
 void move_rows(const Array& from, const Selection& selection, const RowAccess& to,
-               std::int64_t first_row, const MoveHooks& hooks);
+               std::int64_t first_row, Room& room, const MoveHooks& hooks = {});
 
 /// The bytes of one row in one frame.
 std::size_t row_bytes(const Array& array);

@@ -86,8 +86,7 @@ void sift(const Input& input, const Set& set, const Region& region, const Cells&
     for (std::int64_t row = rows.begin; row < rows.end; ++row, ++place, point += set.dimension) {
       while (static_cast<std::uint64_t>(row) >= cells.offsets[cell + 1]) ++cell;
       const std::uint64_t key = cells.keys[cell];
-      if (!std::all_of(point, point + set.dimension, [](double x) { return std::isfinite(x); }) ||
-          region.key_of(point) != key) {
+      if (!all_finite(point, set.dimension) || region.key_of(point) != key) {
         throw misfit(set);
       }
       if (!region.contains(point)) continue;

@@ -138,6 +138,7 @@ void Output::create_entries() {
 }
 
 void Output::move_arrays(std::size_t set, const Selection& selection, std::int64_t first_row) {
+  Room room;
   for (const Target& target : targets_[set]) {
     const Array& array = *target.array;
     MoveHooks hooks;
@@ -150,7 +151,7 @@ void Output::move_arrays(std::size_t set, const Selection& selection, std::int64
       if (options_.progress) options_.progress(bytes_written_ / bytes_to_write_);
     };
     RowAccess to(file_, target.path, array.row_axis());
-    move_rows(array, selection, to, first_row, hooks);
+    move_rows(array, selection, to, first_row, room, hooks);
     to.close();
   }
 }
@@ -169,7 +170,8 @@ void Output::write_permutation(std::size_t set, const Selection& selection,
   RowAccess to(file_, sets_[set].entry + "/permutation", 0);
   const Rows rows{first_row, first_row + selection.size()};
   if (earlier) {
-    move_rows(Array(*earlier), selection, to, first_row, {});
+    Room room;
+    move_rows(Array(*earlier), selection, to, first_row, room);
   } else if (rows.size() > 0) {
     to.write(0, rows, H5T_NATIVE_UINT64,
              kind_ == Kind::cut ? rows_of(selection).data() : selection.picks.data);

@@ -1,6 +1,7 @@
 // What the component and the command line need from the operating system.
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 namespace binnacle::hdf5::detail {
@@ -10,6 +11,9 @@ double memory_limit();
 
 /// Throws an Error that names `what` if `bytes` is past that limit.
 void require_memory(double bytes, const std::string& what);
+
+/// A hint for host memory that is accessed at random, which small pages make slow.
+void prefer_huge_pages(void* data, std::size_t bytes);
 
 /// A temporary name beside `path`. What is written there is removed unless it is committed.
 class PendingFile {
