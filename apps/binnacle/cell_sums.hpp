@@ -1,0 +1,39 @@
+// Sums over the cells of a set. They are reproducible: the order of the rows changes no bit.
+#pragma once
+
+#include "binnacle/core/workspace.hpp"
+#include "order.hpp"
+
+namespace cli {
+
+class CellSums {
+ public:
+  CellSums(const Exec& exec, const Order& order);
+
+  /// For each cell and each of the first `columns` columns, the sum of `values`, which has a row
+  /// for each particle. `weights`, unless empty, has a factor for each.
+  Table sum(const Table& values, std::size_t columns, const Table& weights = {});
+
+  /// The particles in each cell, as one column.
+  Table counts() const;
+
+  /// Divides each row by that of the one column `by`.
+  void divide(const Table& table, const Table& by) const;
+  void divide(const Table& table, double by) const;
+
+  /// Moves positions into the box along its periodic axes.
+  void wrap(const Table& positions) const;
+
+  /// The root of the weighted mean of |value - mean|^2. It overwrites `values`.
+  Table dispersion(const Table& values, const Table& means, const Table& weights,
+                   const Table& total_weights);
+
+ private:
+  binnacle::Workspace<Exec> workspace_;
+  binnacle::Box<3> box_;
+  Offsets offsets_;
+  std::int64_t num_cells_;
+  Offsets cell_of_row_;  ///< -1 for a row in no cell
+};
+
+}  // namespace cli
