@@ -1,0 +1,97 @@
+"""Runs the program named by $BINNACLE in a temporary folder."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import check
+import h5py
+
+SKIP_STATUS = 77
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+
+    @staticmethod
+    def command(*words):
+        return [os.environ["BINNACLE"], *map(str, words)]
+
+    def launch(self, *words, **options):
+        return subprocess.run(
+            self.command(*words),
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+            **options,
+        )
+
+    def succeeds(self, *words):
+        result = self.launch(*words)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        for line in result.stderr.splitlines():
+            self.assertRegex(line, "^binnacle: warning: ")
+        return result
+
+    @staticmethod
+    def folder_state():
+        files = [path for path in Path().rglob("*") if path.is_file()]
+        return {path: hashlib.sha1(path.read_bytes()).digest() for path in files}
+
+    def fails(self, cause, *words, status=1, **options):
+        """It prints one line that matches `cause`, and leaves the folder as it was."""
+        before = self.folder_state()
+        result = self.launch(*words, **options)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+        self.assertRegex(result.stderr, f"^binnacle: .*{cause}")
+        self.assertEqual(self.folder_state(), before)
+
+    def info(self, *words):
+        """The sets, by path."""
+        sets = json.loads(self.succeeds("info", *words, "--json").stdout)["sets"]
+        return {entry["path"]: entry for entry in sets}
+
+    def open(self, name):
+        file = h5py.File(name, "r")
+        self.addCleanup(file.close)
+        return file
+
+    def sorts(self, source, *flags, result="sorted.h5", frame=-1, excused=()):
+        """Returns the warnings."""
+        warnings = self.succeeds("sort", source, result, "--force", *flags).stderr
+        check.check_sorted(source, result, frame, excused)
+        return warnings
+
+    def aggregates(self, source, *flags, level=2, result="cells.h5", frame=-1):
+        warnings = self.succeeds(
+            "cells", source, result, "--force", "--level", level, *flags
+        ).stderr
+        check.check_cells(source, result, frame)
+        return warnings
+
+    def extracts(self, region, source="sorted.h5", result="part.h5", **options):
+        """Returns the number of particles in the region."""
+        bounds = ",".join(repr(float(bound)) for pair in region for bound in pair)
+        self.succeeds("extract", source, result, "--force", f"--region={bounds}")
+        return check.check_extracted(source, result, region, **options)
+
+    def handles(self, source, *cell_flags):
+        """Sorts and aggregates, and returns the warnings of the sort."""
+        self.aggregates(source, *cell_flags)
+        return self.sorts(source)
+
+
+def main():
+    result = unittest.main(exit=False, verbosity=2).result
+    sys.exit(1 if not result.wasSuccessful() else SKIP_STATUS if result.skipped else 0)
