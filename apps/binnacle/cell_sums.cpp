@@ -2,23 +2,28 @@
 
 #include <cmath>
 
-#include "binnacle/group/group_reduce.hpp"
+#include "binnacle/group/segmented_reduce.hpp"
 
 namespace cli {
 namespace {
 
-struct FindCell {
+struct Invert {
   Numbers permutation;
-  Offsets offsets;
-  std::int64_t num_cells;
-  Offsets cell_of_row;
-
+  Numbers inverse;
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    std::int64_t cell = 0;
-    for (std::int64_t span = num_cells + 1; span > 1; span -= span / 2) {
-      if (offsets(cell + span / 2) <= i) cell += span / 2;
+    inverse(permutation(i)) = static_cast<std::uint64_t>(i);
+  }
+};
+
+struct PlaceRow {
+  Table block;
+  const std::uint64_t* places;
+  Table values;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t row) const {
+    for (std::size_t column = 0; column < block.extent(1); ++column) {
+      values(places[row], column) = block(row, column);
     }
-    cell_of_row(permutation(i)) = cell < num_cells ? cell : -1;
   }
 };
 
@@ -73,12 +78,15 @@ struct WrapRow {
 struct SquareDeviation {
   Table values;
   Table means;
-  Offsets cell_of_row;
+  Offsets offsets;
 
   KOKKOS_FUNCTION void operator()(std::int64_t row) const {
-    const std::int64_t cell = cell_of_row(row);
+    std::size_t cell = 0;
+    for (std::size_t span = means.extent(0); span > 1; span -= span / 2) {
+      if (offsets(cell + span / 2) <= row) cell += span / 2;
+    }
     double square = 0;
-    for (std::size_t column = 0; cell >= 0 && column < values.extent(1); ++column) {
+    for (std::size_t column = 0; column < values.extent(1); ++column) {
       const double deviation = values(row, column) - means(cell, column);
       square += deviation * deviation;
     }
@@ -102,10 +110,16 @@ CellSums::CellSums(const Exec& exec, const Order& order)
       box_(hdf5::detail::box_of<3>(order.box)),
       offsets_(order.offsets),
       num_cells_(static_cast<std::int64_t>(order.keys.size())),
-      cell_of_row_(allocate<Offsets>("cell_of_row", order.permutation.size())) {
-  for_each(exec, "find_cell", static_cast<std::int64_t>(cell_of_row_.size()),
-           FindCell{order.permutation, offsets_, num_cells_, cell_of_row_});
+      places_(allocate<Numbers>("places", order.permutation.size())) {
+  for_each(exec, "invert", static_cast<std::int64_t>(places_.size()),
+           Invert{order.permutation, places_});
+  Kokkos::deep_copy(rows_in_cells_, Kokkos::subview(offsets_, num_cells_));
   exec.fence();
+}
+
+void CellSums::arrange(const Table& block, std::int64_t first_row, const Table& values) const {
+  for_each(workspace_.exec(), "arrange", rows_of(block),
+           PlaceRow{block, places_.data() + first_row, values});
 }
 
 Table CellSums::sum(const Table& values, std::size_t columns, const Table& weights) {
@@ -116,8 +130,8 @@ Table CellSums::sum(const Table& values, std::size_t columns, const Table& weigh
   for (std::size_t column = 0; column < columns && num_cells_ > 0; ++column) {
     const WeightedValue value{values.data() + column, static_cast<std::int64_t>(values.extent(1)),
                               weights.data()};
-    binnacle::group_reduce(workspace_, cell_of_row_, binnacle::computed(rows_of(values), value),
-                           sums, binnacle::Sum{}, options);
+    binnacle::segmented_reduce(workspace_, offsets_, binnacle::computed(rows_in_cells_, value),
+                               sums, binnacle::Sum{}, options);
     for_each(workspace_.exec(), "set_column", num_cells_, SetColumn{result, column, sums});
   }
   workspace_.exec().fence();
@@ -144,8 +158,8 @@ void CellSums::wrap(const Table& positions) const {
 
 Table CellSums::dispersion(const Table& values, const Table& means, const Table& weights,
                            const Table& total_weights) {
-  for_each(workspace_.exec(), "deviation", rows_of(values),
-           SquareDeviation{values, means, cell_of_row_});
+  for_each(workspace_.exec(), "deviation", rows_in_cells_,
+           SquareDeviation{values, means, offsets_});
   Table result = sum(values, 1, weights);
   divide(result, total_weights);
   for_each(workspace_.exec(), "root", num_cells_, TakeRoot{result});

@@ -10,8 +10,12 @@ class CellSums {
  public:
   CellSums(const Exec& exec, const Order& order);
 
-  /// For each cell and each of the first `columns` columns, the sum of `values`, which has a row
-  /// for each particle. `weights`, unless empty, has a factor for each.
+  /// Puts a block of the file's rows, from `first_row` on, at their places in `values`. The calls
+  /// below take particles in that order, in which each cell's are consecutive.
+  void arrange(const Table& block, std::int64_t first_row, const Table& values) const;
+
+  /// For each cell and each of the first `columns` columns, the sum of `values`. `weights`, unless
+  /// empty, has a factor for each particle.
   Table sum(const Table& values, std::size_t columns, const Table& weights = {});
 
   /// The particles in each cell, as one column.
@@ -33,7 +37,8 @@ class CellSums {
   binnacle::Box<3> box_;
   Offsets offsets_;
   std::int64_t num_cells_;
-  Offsets cell_of_row_;  ///< -1 for a row in no cell
+  std::int64_t rows_in_cells_ = 0;
+  Numbers places_;  ///< the inverse of the permutation
 };
 
 }  // namespace cli

@@ -44,7 +44,7 @@ void check_request(const Arguments& arguments, const hdf5::File& file, Report& r
         report.warn({set.path + " has no numeric field " + name + ", which is left out there"});
       }
     }
-    // A cell number, a mass and the widest field.
+    // A place, a mass and the widest field.
     require_feasible(set, *arguments.level, 8 * (2 + static_cast<double>(widest)));
     if (!set.has(Role::mass) && set.count > 0) massless.push_back(set.path);
   }
@@ -111,9 +111,12 @@ class Aggregation {
 
  private:
   Table read(const hdf5::detail::Selector& what, std::int64_t components) {
-    report_.begin("read");
     auto values = allocate<Table>("values", set_.count, components);
-    hdf5::read(exec_, file_, set_, what, values);
+    const auto arrange = [&](const Table& block, std::int64_t first_row) {
+      report_.begin("permute");
+      sums_.arrange(block, first_row, values);
+    };
+    read_blocks(exec_, file_, set_, what, components, report_, arrange);
     report_.begin("reduce");
     return values;
   }
@@ -194,7 +197,7 @@ void cells(const Arguments& arguments, Report& report) {
   for (const hdf5::Set& set : file.sets()) {
     Order order =
         find_order(exec, file, set, {binnacle::Curve::morton, level, true}, writer, report);
-    report.begin("reduce");
+    report.begin("permute");
     Aggregation aggregation(exec, file, set, order, writer, report);
     order.permutation = Numbers();
     const Table weights = set.has(Role::mass)

@@ -17,9 +17,9 @@ struct NumberRows {
 
 struct DiscardDead {
   Numbers keys;
-  Column alive;
+  Table alive;
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    if (alive(i) == 0) keys(i) = no_cell;
+    if (alive(i, 0) == 0) keys(i) = no_cell;
   }
 };
 
@@ -27,32 +27,45 @@ struct DiscardDead {
 Numbers read_keys(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
                   const OrderOptions& options, Report& report) {
   auto keys = allocate<Numbers>("keys", set.count);
-  const auto block = allocate<Table>("positions", std::min(block_rows, set.count), set.dimension);
-  for (std::int64_t first = 0; first < set.count; first += block_rows) {
-    const std::int64_t rows = std::min(block_rows, set.count - first);
-    const Table positions(block.data(), rows, set.dimension);
-    const Numbers part(keys.data() + first, rows);
-    report.begin("read");
-    report.progress(static_cast<double>(first) / static_cast<double>(set.count));
-    hdf5::read(exec, file, set, hdf5::Role::positions, positions, first);
-
+  const auto keys_of = [&](const Table& block, std::int64_t first_row) {
     report.begin("keys");
+    return Numbers(keys.data() + first_row, block.extent(0));
+  };
+  const auto add_keys = [&](const Table& positions, std::int64_t first_row) {
+    const Numbers part = keys_of(positions, first_row);
     if (set.dimension == 2) {
       binnacle::curve_keys(exec, positions, hdf5::box<2>(file, set), part, options.curve);
     } else {
       binnacle::curve_keys(exec, positions, hdf5::box<3>(file, set), part, options.curve);
     }
-    if (options.cells_only && set.has(hdf5::Role::alive)) {
-      const Column alive(block.data(), rows);
-      hdf5::read(exec, file, set, hdf5::Role::alive, alive, first);
-      for_each(exec, "discard_dead", rows, DiscardDead{part, alive});
-    }
-    exec.fence();
+  };
+  const auto discard_dead = [&](const Table& alive, std::int64_t first_row) {
+    for_each(exec, "discard_dead", static_cast<std::int64_t>(alive.size()),
+             DiscardDead{keys_of(alive, first_row), alive});
+  };
+  read_blocks(exec, file, set, hdf5::Role::positions, set.dimension, report, add_keys);
+  if (options.cells_only && set.has(hdf5::Role::alive)) {
+    read_blocks(exec, file, set, hdf5::Role::alive, 1, report, discard_dead);
   }
   return keys;
 }
 
 }  // namespace
+
+void read_blocks(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
+                 const hdf5::detail::Selector& what, std::int64_t components, Report& report,
+                 const std::function<void(const Table&, std::int64_t)>& use) {
+  const std::int64_t most = std::min(3 * block_rows / components + 1, set.count);
+  const auto room = allocate<Table>("block", most, components);
+  for (std::int64_t first = 0; first < set.count; first += most) {
+    report.begin("read");
+    report.progress(static_cast<double>(first) / static_cast<double>(set.count));
+    const Table block(room.data(), std::min(most, set.count - first), components);
+    hdf5::read(exec, file, set, what, block, first);
+    use(block, first);
+    exec.fence();
+  }
+}
 
 void require_feasible(const hdf5::Set& set, int level, double bytes_a_particle) {
   const int finest = hdf5::detail::finest_level(set.dimension);
