@@ -1,3 +1,6 @@
 if(BINNACLE_ENABLE_APPS AND BINNACLE_ENABLE_HDF5)
   add_subdirectory(binnacle)
 endif()
+if(BINNACLE_ENABLE_BENCH)
+  add_subdirectory(bench)
+endif()

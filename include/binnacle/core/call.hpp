@@ -86,6 +86,7 @@ class Call {
   ~Call() { Kokkos::Profiling::popRegion(); }
 
   const Exec& exec() const { return workspace_.exec(); }
+  const std::string& name() const { return name_; }
   std::string label(const char* phase) const { return name_ + "::" + phase; }
 
   template <class... Parts>

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "binnacle/core/computed.hpp"
+#include "binnacle/core/kokkos_version.hpp"
 #include "binnacle/core/numbers.hpp"
 
 namespace binnacle::detail {
@@ -19,9 +20,9 @@ struct Span {
   template <class Index>
   BINNACLE_INLINE T& operator()(Index i) const {
     if constexpr (Contiguous) {
-      return data[i];
+      return known_global(data)[i];
     } else {
-      return data[i * stride];
+      return known_global(data)[i * stride];
     }
   }
   BINNACLE_INLINE Span from(Count begin) const { return {&(*this)(begin), stride}; }
@@ -38,9 +39,9 @@ struct WordSpan {
   template <class Index>
   BINNACLE_INLINE Word& operator()(Index i, int word) const {
     if constexpr (Contiguous) {
-      return data[static_cast<Count>(i) * Words + word];
+      return known_global(data)[static_cast<Count>(i) * Words + word];
     } else {
-      return data[i * stride * Words + word];
+      return known_global(data)[i * stride * Words + word];
     }
   }
   BINNACLE_INLINE WordSpan from(Count begin) const { return {&(*this)(begin, 0), stride}; }
@@ -115,7 +116,7 @@ Count size_of(const Input& input) {
 template <class T, class View>
 Span<T, is_contiguous<View>> span_as(const View& view) {
   static_assert(sizeof(T) == sizeof(typename View::value_type));
-  return {reinterpret_cast<T*>(const_cast<ValueOf<View>*>(view.data())),
+  return {reinterpret_cast<T*>(const_cast<ValueOf<View>*>(elements_of(view))),
           static_cast<Count>(view.stride(0))};
 }
 
@@ -128,7 +129,7 @@ template <class View>
 auto words_of(const View& view) {
   using Word = WordOf<ValueOf<View>>;
   return WordSpan<Word, words_in<ValueOf<View>>, is_contiguous<View>>{
-      reinterpret_cast<Word*>(view.data()), static_cast<Count>(view.stride(0))};
+      reinterpret_cast<Word*>(elements_of(view)), static_cast<Count>(view.stride(0))};
 }
 
 /// A View or a computed input as something that a kernel calls with an index.

@@ -19,10 +19,12 @@
 #define BINNACLE_ON_GPU
 #define BINNACLE_INLINE KOKKOS_FORCEINLINE_FUNCTION
 #define BINNACLE_UNROLL _Pragma("unroll")
+#define BINNACLE_UNROLL_BY_4 _Pragma("unroll 4")
 #define BINNACLE_NO_UNROLL _Pragma("unroll 1")
 #else
 #define BINNACLE_INLINE KOKKOS_INLINE_FUNCTION
 #define BINNACLE_UNROLL
+#define BINNACLE_UNROLL_BY_4
 #define BINNACLE_NO_UNROLL
 #endif
 
@@ -182,6 +184,25 @@ BINNACLE_INLINE void polled_store(Word* address, Word word) {
 #endif
 }
 
+/// The same pair for 32-bit words in the device's own memory, where CUDA has cheaper forms.
+BINNACLE_INLINE std::uint32_t polled_device_load(const std::uint32_t* address) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  std::uint32_t word;
+  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(address));
+  return word;
+#else
+  return polled_load(address);
+#endif
+}
+
+BINNACLE_INLINE void polled_device_store(std::uint32_t* address, std::uint32_t word) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(word));
+#else
+  polled_store(address, word);
+#endif
+}
+
 /// Lets the thread that this one waits for run, where threads may outnumber cores.
 BINNACLE_INLINE void pause() {
 #ifndef BINNACLE_ON_GPU
@@ -196,6 +217,15 @@ BINNACLE_INLINE void prefetch([[maybe_unused]] const void* address) {
 #elif !defined(BINNACLE_ON_GPU)
   __builtin_prefetch(address);
 #endif
+}
+
+/// Tells the compiler that `address` is no scratch, so that scratch accesses may pass its own.
+template <class T>
+BINNACLE_INLINE T* known_global(T* address) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
 }
 
 /// Tells the compiler that `address` is level-0 scratch, so that it uses the fast instructions.

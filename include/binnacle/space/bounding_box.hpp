@@ -2,7 +2,7 @@
 
 #include "binnacle/space/box.hpp"
 #include "binnacle/space/positions.hpp"
-#include "binnacle/team/detail/tuning.hpp"
+#include "binnacle/team/detail/reduce_all.hpp"
 
 namespace binnacle {
 namespace detail {
@@ -27,32 +27,17 @@ struct Extent {
   }
 };
 
-template <class Tuning, class Points, int D>
-struct FindExtent {
-  using Shape = typename Tuning::Stream;
-  using Scratch = typename TeamScan<Shape, Extent<D>>::Scratch;
+template <class Points, int D>
+struct ExtentOfPoint {
   Points points;
-  Extent<D>* whole;
-
-  template <class Team>
-  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    auto own = identity<Extent<D>>(Extent<D>{});
-    for_tiles_of_share<Shape>(team, points.n, [&](Count begin, int count) {
-      for_striped<Shape>(team.team_rank(), count, [&](int, int at) {
-        const Point<D> point = points(begin + at);
-        const bool finite = is_finite_point<D>(point);
-        for (int axis = 0; axis < D && finite; ++axis) {
-          Min{}.join(own.lower[axis], point[axis]);
-          Max{}.join(own.upper[axis], point[axis]);
-        }
-      });
-    });
-    own = TeamScan<Shape, Extent<D>>::run(team, scratch, own, own).total;
-    for (int axis = 0; axis < D && team.team_rank() == 0; ++axis) {
-      atomic_join(Min{}, whole->lower[axis], own.lower[axis]);
-      atomic_join(Max{}, whole->upper[axis], own.upper[axis]);
+  BINNACLE_INLINE Extent<D> operator()(Count i) const {
+    const Point<D> point = points(i);
+    const bool finite = is_finite_point<D>(point);
+    auto extent = identity<Extent<D>>(Extent<D>{});
+    for (int axis = 0; axis < D; ++axis) {
+      if (finite) extent.lower[axis] = extent.upper[axis] = point[axis];
     }
-    barrier<Shape>(team);
+    return extent;
   }
 };
 
@@ -72,12 +57,12 @@ auto bounding_box(On&& on, const Positions& positions) {
                 "binnacle::bounding_box: positions must be an (n, D) View, columns() or computed, "
                 "of floats or doubles that the execution space can read");
   Call<Exec> call("bounding_box", on);
-  const auto points = points_of<D>(call, positions);
-  auto* whole = call.carve([](Arena& arena) { return arena.take<Extent<D>>(1); });
-  call.for_each("clear", 1, Fill<Extent<D>>{whole, identity<Extent<D>>(Extent<D>{})});
-  call.teams("extent", stream_teams<Tuning>(call.exec(), points.n),
-             FindExtent<Tuning, std::decay_t<decltype(points)>, D>{points, whole});
-  const Extent<D> extent = call.fetch(whole);
+  const auto points = points_of<D>(call.name(), positions);
+  auto* totals = call.carve([&](Arena& arena) {
+    return arena.take<Extent<D>>(stream_teams<Tuning>(call.exec(), points.n) + 1);
+  });
+  const Extent<D> extent = reduce_all<Tuning>(
+      call, ExtentOfPoint<std::decay_t<decltype(points)>, D>{points}, points.n, totals);
   Box<D> box;
   for (int axis = 0; axis < D && extent.lower[axis] <= extent.upper[axis]; ++axis) {
     box.lower[axis] = extent.lower[axis];

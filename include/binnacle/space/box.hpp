@@ -26,7 +26,7 @@ struct Axis {
     return {lower, upper, cells, is_finite(scale) ? scale : 0, periodic};
   }
 
-  BINNACLE_INLINE bool contains(double x) const { return periodic || (lower <= x && x <= upper); }
+  BINNACLE_INLINE bool contains(double x) const { return periodic ? is_finite(x) : lower <= x && x <= upper; }
 
   /// The cell of a finite `x`. Outside the box, an open axis clamps and a periodic one wraps.
   BINNACLE_INLINE std::uint32_t cell(double x) const {
@@ -36,6 +36,14 @@ struct Axis {
       return static_cast<std::uint32_t>(t < 0 ? t + cells : t);
     }
     return static_cast<std::uint32_t>(t < 0 ? 0 : t < cells ? t : cells - 1);
+  }
+
+  /// How far through its cell a contained `x` is, from 0 to 1.
+  BINNACLE_INLINE double within(double x, int its_cell) const {
+    if (scale == 0) return 0.5;
+    const double t = (x - lower) * scale;
+    if (!periodic || (lower <= x && x < upper)) return t - its_cell < 1 ? t - its_cell : 1;
+    return x == upper || !is_finite(t) ? 0 : t - ::floor(t);
   }
 };
 
@@ -58,12 +66,12 @@ struct Box {
 
 namespace detail {
 
-template <int D, class AnyCall>
-void require_valid(const AnyCall& call, const Box<D>& box) {
+template <int D>
+void require_valid(const std::string& call, const Box<D>& box) {
   for (int axis = 0; axis < D; ++axis) {
-    call.require(is_finite(box.lower[axis]) && is_finite(box.upper[axis]) &&
+    require(is_finite(box.lower[axis]) && is_finite(box.upper[axis]) &&
                      box.lower[axis] <= box.upper[axis],
-                 "axis ", axis, " of the box runs from ", box.lower[axis], " to ", box.upper[axis],
+                 call, "axis ", axis, " of the box runs from ", box.lower[axis], " to ", box.upper[axis],
                  ", but must be finite and must not run backwards");
   }
 }

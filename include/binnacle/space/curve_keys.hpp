@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binnacle/core/call.hpp"
 #include "binnacle/space/box.hpp"
 #include "binnacle/space/hilbert.hpp"
 #include "binnacle/space/positions.hpp"
@@ -61,8 +62,8 @@ void curve_keys(On&& on, const Positions& positions, const Box<D>& box, const Ke
                 "binnacle::curve_keys: keys must be a writable rank-1 View of unsigned integers of "
                 "32 or 64 bits that the execution space can reach");
   Call<Exec> call("curve_keys", on);
-  const auto points = points_of<D>(call, positions);
-  require_valid(call, box);
+  const auto points = points_of<D>(call.name(), positions);
+  require_valid(call.name(), box);
   call.require_size("keys", keys.size(), "positions", points.n);
   using KeyAt = CurveKeyAt<ValueOf<Keys>, std::decay_t<decltype(points)>, D>;
   call.for_each("keys", points.n,

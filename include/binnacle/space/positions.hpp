@@ -4,7 +4,6 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "binnacle/core/call.hpp"
 #include "binnacle/core/span.hpp"
 
 namespace binnacle {
@@ -106,9 +105,9 @@ constexpr bool are_positions() {
 }
 
 /// Positions as something with a size `n` that a kernel calls with an index.
-template <int D, class Exec, class View>
-auto points_of(const Call<Exec>& call, const View& view) {
-  call.require(view.extent(1) == D, "positions have ", view.extent(1), " coordinates, not ", D);
+template <int D, class View>
+auto points_of(const std::string& call, const View& view) {
+  require(view.extent(1) == D, call, "positions have ", view.extent(1), " coordinates, not ", D);
   StoredPoints<ValueOf<View>, D> points{static_cast<Count>(view.extent(0)), {}};
   for (int axis = 0; axis < D && points.n > 0; ++axis) {
     points.axes[axis] = {view.data() + axis * view.stride(1), static_cast<Count>(view.stride(0))};
@@ -116,19 +115,20 @@ auto points_of(const Call<Exec>& call, const View& view) {
   return points;
 }
 
-template <int D, class Exec, class View>
-auto points_of(const Call<Exec>& call, const Columns<View, D>& given) {
+template <int D, class View>
+auto points_of(const std::string& call, const Columns<View, D>& given) {
   StoredPoints<ValueOf<View>, D> points{size_of(given.views[0]), {}};
   for (int axis = 0; axis < D; ++axis) {
     const View& view = given.views[axis];
-    call.require_size("a column of the positions", view.size(), "the first", points.n);
+    require(size_of(view) == points.n, call, "column ", axis, " of the positions has ", view.size(),
+ " elements, but the first has ", points.n);
     points.axes[axis] = {view.data(), static_cast<Count>(view.stride(0))};
   }
   return points;
 }
 
-template <int D, class Exec, class F>
-auto points_of(const Call<Exec>& /*call*/, const Computed<F>& given) {
+template <int D, class F>
+auto points_of(const std::string& /*call*/, const Computed<F>& given) {
   return ComputedPoints<F, D>{given.n, given.f};
 }
 

@@ -32,9 +32,9 @@ void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const 
   using Key = StoredKey<ValueOf<Keys>>;
   constexpr int finest = curve_bits<Key, D>;
   Call<Exec> call("spatial_sort", on);
-  const auto points = points_of<D>(call, positions);
+  const auto points = points_of<D>(call.name(), positions);
   const Count n = points.n;
-  require_valid(call, box);
+  require_valid(call.name(), box);
   call.require(options.level >= -1 && options.level <= finest, "level is ", options.level,
                ", but the finest is ", finest);
   call.require_size("keys", keys.size(), "positions", n);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binnacle/sort/detail/scan_in_place.hpp"
+#include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
 
@@ -52,6 +52,15 @@ class Compaction {
   template <class Exec>
   Compaction(const Exec& exec, Arena& arena, Count n)
       : n_(n), teams_(stream_teams<Tuning>(exec, n)), counts_(arena.take<Count>(teams_ + 1)) {}
+
+  /// The same for no more indices.
+  template <class Exec>
+  Compaction of_size(const Exec& exec, Count n) const {
+    Compaction smaller = *this;
+    smaller.n_ = n;
+    smaller.teams_ = stream_teams<Tuning>(exec, n);
+    return smaller;
+  }
 
   /// The number of chosen indices. Fences.
   template <class Exec, class Select>

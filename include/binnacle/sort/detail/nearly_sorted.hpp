@@ -7,7 +7,7 @@
 #pragma once
 
 #include "binnacle/sort/detail/merge_pass.hpp"
-#include "binnacle/sort/detail/scan_in_place.hpp"
+#include "binnacle/team/detail/scan_in_place.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
 
 namespace binnacle::detail {

@@ -7,19 +7,28 @@
 
 namespace binnacle::detail {
 
-/// A tile's word for one digit: a tag above a 56-bit count. The tag names the pass, so the words
-/// are cleared once a sort, and says if the count is the tile's own or includes all before it.
+/// A tile's word for one digit: a 2-bit tag above a 30-bit count. The tag says if the count is the
+/// tile's own or includes all before it. Inclusive tags alternate between passes, so the words are
+/// cleared once a sort.
 struct LookBackWord {
-  static constexpr int tag_shift = 56;
-  static constexpr std::uint64_t count_mask = (std::uint64_t{1} << tag_shift) - 1;
-  std::uint64_t own_tag;
+  static constexpr int count_bits = 30;
+  static constexpr std::uint32_t count_mask = (1U << count_bits) - 1;
+  static constexpr std::uint32_t own_tag = 1;
+  std::uint32_t inclusive_tag;
 
-  BINNACLE_INLINE explicit LookBackWord(int hop) : own_tag(std::uint64_t(2 * hop + 2) << tag_shift) {}
-  BINNACLE_INLINE std::uint64_t own(Count count) const { return own_tag | count; }
-  BINNACLE_INLINE std::uint64_t inclusive(Count count) const { return own(count) + count_mask + 1; }
-  BINNACLE_INLINE bool is_ready(std::uint64_t word) const { return word >= own_tag; }
-  BINNACLE_INLINE static bool is_inclusive(std::uint64_t word) { return (word >> tag_shift & 1) != 0; }
+  BINNACLE_INLINE explicit LookBackWord(int hop) : inclusive_tag(2 + hop % 2) {}
+  BINNACLE_INLINE static std::uint32_t own(int count) { return own_tag << count_bits | count; }
+  BINNACLE_INLINE std::uint32_t inclusive(std::uint32_t count) const {
+    return inclusive_tag << count_bits | (count & count_mask);
+  }
+  BINNACLE_INLINE bool is_inclusive(std::uint32_t word) const { return word >> count_bits == inclusive_tag; }
+  BINNACLE_INLINE bool is_ready(std::uint32_t word) const {
+    return word >> count_bits == own_tag || is_inclusive(word);
+  }
 };
+
+/// Wider words would slow every pass, so longer inputs take reduce-then-scan.
+inline constexpr Count longest_onesweep = Count{1} << LookBackWord::count_bits;
 
 /// The words that start at zero: the seen bits, a ticket a place, and the digit counts.
 struct OnesweepState {
@@ -39,8 +48,11 @@ struct OnesweepPass {
                               WindowDigits<typename AnyBuffers::Key>>;
   struct Scratch {
     typename Scatter::Scratch scatter;
-    std::uint64_t active;
-    Count tile;
+    /// Kept here and not in registers, which the keys need.
+    Slot<typename AnyBuffers::AnyMove> move;
+    /// The number of passes so far, or -1 if this one is skipped.
+    int hop;
+    int tile;
   };
 
   RadixPlan<AnyBuffers> plan;
@@ -49,37 +61,38 @@ struct OnesweepPass {
   std::uint64_t* ticket;
   const std::uint64_t* counts;
   /// A row of words a tile.
-  std::uint64_t* status;
+  std::uint32_t* status;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
-    if (thread == 0) scratch.tile = Kokkos::atomic_fetch_add(ticket, std::uint64_t{1});
-    if (thread == Shape::threads - 1) scratch.active = plan.active_places();
+    if (thread == 0) scratch.tile = static_cast<int>(Kokkos::atomic_fetch_add(ticket, std::uint64_t{1}));
+    if (thread == Shape::threads - 1) {
+      const std::uint64_t active = plan.active_places();
+      scratch.hop = (active >> place & 1) != 0 ? plan.hop_of(active, place) : -1;
+      scratch.move = plan.move_at(active, place);
+    }
     barrier<Shape>(team);
-    const Count tile = scratch.tile;
-    const std::uint64_t active = scratch.active;
-    if ((active >> place & 1) != 0) {
+    if (scratch.hop >= 0) {
       const int fan = 1 << plan.width;
-      const LookBackWord word(plan.hop_of(active, place));
-      std::uint64_t* const row = status + tile * fan;
-      Count* const bases = scratch.scatter.bases;
+      const auto own_word = [&](int digit) { return status + Count{scratch.tile} * fan + digit; };
 
-      const auto counted = [&](int digit, int count, int prefix) {
-        if (digit >= fan) return;
-        if (tile > 0) polled_store(row + digit, word.own(count));
-        bases[digit] = Count{count} << 32 | prefix;
+      const auto counted = [&](int digit, int count) {
+        if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
       };
       const auto settle = [&] {
+        const LookBackWord word(scratch.hop);
+        const int tile = scratch.tile;
         for (int digit = thread; digit < fan; digit += Shape::threads) {
-          const Count before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
-          polled_store(row + digit, word.inclusive(before + (bases[digit] >> 32)));
-          bases[digit] = before - (bases[digit] & 0xffffffff);
+          const std::uint32_t before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
+          const auto run = scratch.scatter.runs[digit];
+          polled_device_store(own_word(digit), word.inclusive(before + run.end - run.begin));
+          scratch.scatter.starts[digit] = before;
         }
       };
-      const Count begin = tile * Shape::tile;
-      Scatter::run(team, scratch.scatter, plan.move_at(active, place), begin,
-                   static_cast<int>(min<Count>(Shape::tile, n - begin)), plan.digits_at(place),
+      const Count begin = Count{scratch.tile} * Shape::tile;
+      Scatter::run(team, scratch.scatter, scratch.move.value, begin,
+                   static_cast<int>(min<Count>(Shape::tile, n - begin)), fan, plan.digits_at(place),
                    counted, settle);
     }
     // A host team takes one tile after another, and must be done with the scratch of the last.
@@ -87,31 +100,31 @@ struct OnesweepPass {
   }
 
  private:
-  BINNACLE_INLINE Count start_of(int digit) const {
+  BINNACLE_INLINE std::uint32_t start_of(int digit) const {
     std::uint64_t start = 0;
     for (int lower = 0; lower < digit; ++lower) start += counts[lower];
-    return static_cast<Count>(start);
+    return static_cast<std::uint32_t>(start);
   }
 
   // Reads several tiles at once, since at full speed many are between their two words.
-  BINNACLE_INLINE Count look_back(const LookBackWord& word, Count tile, int digit) const {
+  BINNACLE_INLINE std::uint32_t look_back(const LookBackWord& word, int tile, int digit) const {
     constexpr int window = Tuning::look_back_window;
-    std::uint64_t sum = 0;
-    for (int earlier = static_cast<int>(tile) - 1;; earlier -= window) {
+    std::uint32_t sum = 0;
+    for (int earlier = tile - 1;; earlier -= window) {
       const auto address = [&](int i) {
         return status + (Count{max(earlier - i, 0)} << plan.width) + digit;
       };
-      std::uint64_t found[window];
+      std::uint32_t found[window];
       BINNACLE_UNROLL
-      for (int i = 0; i < window; ++i) found[i] = polled_load(address(i));
+      for (int i = 0; i < window; ++i) found[i] = polled_device_load(address(i));
       BINNACLE_UNROLL
       for (int i = 0; i < window; ++i) {
         while (!word.is_ready(found[i])) {
           pause();
-          found[i] = polled_load(address(i));
+          found[i] = polled_device_load(address(i));
         }
         sum += found[i];
-        if (word.is_inclusive(found[i])) return static_cast<Count>(sum & word.count_mask);
+        if (word.is_inclusive(found[i])) return sum & word.count_mask;
       }
     }
   }
@@ -147,7 +160,7 @@ class Onesweep {
   Onesweep(Arena& arena, Count n)
       : n_(n),
         tiles_(ceil_div<Count>(n, Pass::Shape::tile)),
-        words_(arena.take<std::uint64_t>(state_size() + (tiles_ << Tuning::digit_bits))) {}
+        words_(arena.take<std::uint64_t>(2 * pairs(Tuning::digit_bits))) {}
 
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order,
@@ -155,14 +168,14 @@ class Onesweep {
     const OnesweepState state{words_, most_places};
     const RadixPlan<AnyBuffers> plan(buffers, order, Tuning::digit_bits, state.seen());
     using Read = FirstRead<Source, typename AnyBuffers::KeySpan>;
-    call.for_each("clear", (state_size() + (tiles_ << plan.width)) / 2, ClearPairs{words_});
+    call.for_each("clear", pairs(plan.width), ClearPairs{words_});
     call.teams("histogram", stream_teams<Tuning>(call.exec(), n_),
                CountDigits<Tuning, Key, Read>{{source, buffers.keys.at(buffers.keys.start)},
                                               n_, order, plan.places, plan.width, state.counts(), state.seen()});
     for (int place = 0; place < plan.places; ++place) {
       call.teams("onesweep", tiles_,
                  Pass{plan, n_, place, state.tickets() + place,
-                      state.counts() + (place << plan.width), words_ + state_size()});
+                      state.counts() + (place << plan.width), reinterpret_cast<std::uint32_t*>(words_ + state_size())});
     }
     copy_back<Tuning>(call, plan, n_);
   }
@@ -172,6 +185,9 @@ class Onesweep {
   static Count state_size() {
     return ceil_div<Count>(OnesweepState::size(most_places, Tuning::digit_bits), 32) * 32;
   }
+
+  /// The 16-byte pairs of words that the state and the status take.
+  Count pairs(int width) const { return state_size() / 2 + ceil_div<Count>(tiles_ << width, 4); }
 
   Count n_ = 0;
   Count tiles_ = 0;

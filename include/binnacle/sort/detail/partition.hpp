@@ -187,9 +187,9 @@ struct PartitionScatter {
     Count starts[share] = {};
     for_own_digits([&](int i, int digit) { starts[i] = tables.start_of(tile, digit); });
     Scatter::run(
-        team, scratch, pass.move(), tile.begin, tile.count, pass.digits(tile.fan, tile.column),
-        [&](int digit, int /*count*/, int prefix) { scratch.bases[digit] = -prefix; },
-        [&] { for_own_digits([&](int i, int digit) { scratch.bases[digit] += starts[i]; }); });
+        team, scratch, pass.move(), tile.begin, tile.count, tile.fan, pass.digits(tile.fan, tile.column),
+        [](int /*digit*/, int /*count*/) {},
+        [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); });
     if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
   }
 };

@@ -162,7 +162,7 @@ struct SortBuckets {
 template <class Tuning, class AnyBuffers>
 class SplitSort {
   using Key = typename AnyBuffers::Key;
-  using Shape = typename Tuning::template Split<AnyBuffers::bytes>;
+  using Shape = typename Tuning::template Pass<8>;
   using Pass = SplitPass<Tuning, AnyBuffers>;
   static constexpr Count radix = Count{1} << Tuning::digit_bits;
 

@@ -11,7 +11,6 @@ namespace binnacle::detail {
 template <class Key, int Radix>
 struct SplitterDigits {
   using Bits = typename KeyOrder<Key>::Bits;
-  static constexpr bool cheap = false;
   /// A search tree in breadth-first order, in which the nodes of one depth share few banks.
   struct Scratch {
     Bits tree[Radix];
@@ -38,7 +37,7 @@ struct SplitterDigits {
   BINNACLE_INLINE void classify(const Scratch& scratch, const Key (&keys)[Items],
                                 int (&digits)[Items]) const {
     // A few keys descend side by side, so that their reads overlap.
-    constexpr int abreast = Items <= 8 ? Items : Items % 6 == 0 ? 6 : 4;
+    constexpr int abreast = Items <= 8 ? Items : Items % 7 == 0 ? 7 : 4;
     const int steps = depth();
     const Bits root = scratch.tree[1];
     BINNACLE_UNROLL

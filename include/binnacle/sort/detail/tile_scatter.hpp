@@ -10,8 +10,6 @@ namespace binnacle::detail {
 /// Digits that are a bit window of the key.
 template <class Key>
 struct WindowDigits {
-  /// Whether a key's digit is cheaper to compute again than to keep.
-  static constexpr bool cheap = true;
   using Scratch = NoScratch;
   BitWindow<Key> window;
 
@@ -32,9 +30,17 @@ class TileScatter {
   using Word = typename AnyMove::Word;
   using Rank = TeamRank<Shape, Tuning::digit_bits, Tuning::ranking>;
   static constexpr int items = Shape::items;
-  static_assert(Tuning::digit_bits <= 8, "a kept digit is one byte");
+  /// Neighbouring threads write a run together, in a crew.
+  static constexpr int crew_size = Shape::threads % 32 == 0 ? 32 : 1;
+  static constexpr int crews = Shape::threads / crew_size;
+  /// A run of more than a crew's share of the tile is written by the whole team.
+  static constexpr int longest_crew_run = Shape::tile / crews;
 
  public:
+  struct alignas(4) Run {
+    std::uint16_t begin;
+    std::uint16_t end;
+  };
   struct Scratch {
     struct Ranking {
       typename Rank::Scratch rank;
@@ -45,37 +51,42 @@ class TileScatter {
       Key keys[Shape::tile];
       Word words[Shape::tile];
     };
-    /// Per digit: where the tile's position 0 would go, if it had that digit.
-    Count bases[Rank::radix];
-    std::uint8_t digits[Digits::cheap ? 1 : Shape::tile];
+    /// Per digit: where its run is in the exchanged tile, and where that run goes.
+    Run runs[Rank::radix];
+    Count starts[Rank::radix];
+    unsigned num_long;
+    int long_digits[crews];
   };
 
-  /// Moves `count` elements from `begin`. `counted(digit, count, prefix)` is called by one thread a
-  /// digit, and later `settle()` by all; together they must fill in `scratch.bases`.
+  /// Moves `count` elements from `begin`, whose digits are below `fan`. One thread a digit calls
+  /// `counted(digit, count)`, and later all call `settle()`, which must fill in `scratch.starts`.
   template <class Team, class Counted, class Settle>
   BINNACLE_INLINE static void run(const Team& team, Scratch& scratch, const AnyMove& move,
-                                  Count begin, int count, const Digits& digits,
+                                  Count begin, int count, int fan, const Digits& digits,
                                   const Counted& counted, const Settle& settle) {
     const int thread = team.team_rank();
 
     // Rank. A slot holds an item's digit, and then its rank.
-    Key keys[items] = {};
+    Key keys[items];
     int slots[items];
     load(thread, begin, count, keys, [&](Count i) { return move.key(i); });
-    move.prefetch_values(begin, count, thread, Shape::threads);
-    if constexpr (!Digits::cheap) {
+    if (thread == 0) scratch.num_long = 0;
+    if constexpr (!std::is_empty_v<typename Digits::Scratch>) {
       digits.template prepare<Shape>(thread, scratch.ranking.digits);
       barrier<Shape>(team);
     }
     digits.classify(scratch.ranking.digits, keys, slots);
-    Rank::rank_digits(team, scratch.ranking.rank, slots, count, counted,
-                      [&](int item, [[maybe_unused]] int digit, int rank) {
-                        slots[item] = rank;
-                        if constexpr (!Digits::cheap) scratch.digits[rank] = digit;
-                      });
+    const auto note_run = [&](int digit, int size, int prefix) {
+      if (digit >= fan) return;
+      counted(digit, size);
+      scratch.runs[digit] = {static_cast<std::uint16_t>(prefix), static_cast<std::uint16_t>(prefix + size)};
+      if (size > longest_crew_run) scratch.long_digits[scratch_add<Shape>(scratch.num_long, 1)] = digit;
+    };
+    Rank::rank_digits(team, scratch.ranking.rank, slots, count, note_run,
+                      [&](int item, int /*digit*/, int rank) { slots[item] = rank; });
     barrier<Shape>(team);
 
-    // Exchange the keys. The values are on their way while the bases are settled.
+    // Exchange the keys. The values are on their way while the starts are settled.
     BINNACLE_UNROLL
     for (int item = 0; item < items; ++item) scratch.keys[slots[item]] = keys[item];
     Word words[items] = {};
@@ -85,38 +96,26 @@ class TileScatter {
     if (move.words() > 0) load_words(0);
     settle();
     barrier<Shape>(team);
-
-    std::uint32_t packed_digits[ceil_div(items, 4)] = {};
-    const bool writes_keys = move.writes_keys();
-    striped(thread, count, [&](int item, int at) {
-      const Key key = scratch.keys[at];
-      std::uint32_t digit = 0;
-      if constexpr (Digits::cheap) {
-        digit = digits.window(key);
-      } else {
-        digit = scratch.digits[at];
-      }
-      packed_digits[item / 4] |= digit << item % 4 * 8;
-      if (writes_keys) move.key_to(scratch.bases[digit] + at) = key;
-    });
+    const AnyMove out = move;  // `move` may be in scratch
+    if (out.writes_keys()) {
+      write_runs<Key>(scratch, thread, fan, [&](Count to, int at) { out.key_to(to) = scratch.keys[at]; });
+    }
 
     // The values take the same way, a word at a time.
     BINNACLE_NO_UNROLL
-    for (int word = 0; word < move.words(); ++word) {
+    for (int word = 0; word < out.words(); ++word) {
       if (word > 0) load_words(word);
       barrier<Shape>(team);
       BINNACLE_UNROLL
       for (int item = 0; item < items; ++item) scratch.words[slots[item]] = words[item];
       barrier<Shape>(team);
-      striped(thread, count, [&](int item, int at) {
-        const std::uint32_t digit = packed_digits[item / 4] >> item % 4 * 8 & 0xffU;
-        move.value_to(scratch.bases[digit] + at, word) = scratch.words[at];
-      });
+      write_runs<Word>(scratch, thread, fan,
+                       [&](Count to, int at) { out.value_to(to, word) = scratch.words[at]; });
     }
   }
 
  private:
-  // A full tile, the usual one, goes without bounds checks, which lets its accesses overlap.
+  // A full tile, the usual one, goes without bounds checks, which lets its reads overlap.
   template <class T, class Read>
   BINNACLE_INLINE static void load(int thread, Count begin, int count, T (&held)[items],
                                    const Read& read) {
@@ -134,13 +133,29 @@ class TileScatter {
     }
   }
 
-  template <class Body>
-  BINNACLE_INLINE static void striped(int thread, int count, const Body& body) {
-    if (count == Shape::tile) {
-      BINNACLE_UNROLL
-      for (int item = 0; item < items; ++item) body(item, item * Shape::threads + thread);
-    } else {
-      for_striped<Shape>(thread, count, body);
+  // A pass is bound by its partial writes of cache lines. So threads line up with the destination,
+  // and only the two ends of a run are partial.
+  template <class T, class Write>
+  BINNACLE_INLINE static void write_runs(const Scratch& scratch, int thread, int fan, const Write& write) {
+    constexpr int line = min<int>(crew_size, 128 / sizeof(T));
+    const auto write_run = [&](int digit, int member, int members, int longest) {
+      const Run run = scratch.runs[digit];
+      const int end = run.end - run.begin > longest ? 0 : run.end;
+      const Count base = scratch.starts[digit] - run.begin;
+      int at = run.begin - static_cast<int>(scratch.starts[digit] & (line - 1)) + member;
+      if (at >= run.begin && at < end) write(base + at, at);
+      at += members;
+      if (at < end) write(base + at, at);
+      BINNACLE_NO_UNROLL
+      for (at += members; at < end; at += members) write(base + at, at);
+    };
+    BINNACLE_UNROLL_BY_4
+    for (int digit = thread / crew_size; digit < fan; digit += crews) {
+      write_run(digit, thread % crew_size, crew_size, longest_crew_run);
+    }
+    BINNACLE_NO_UNROLL
+    for (unsigned i = 0; i < scratch.num_long; ++i) {
+      write_run(scratch.long_digits[i], thread, Shape::threads, Shape::tile);
     }
   }
 };

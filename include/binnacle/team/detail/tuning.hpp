@@ -19,15 +19,13 @@ struct GpuTuning {
 
   /// Kernels that read their input once.
   using Stream = Shape<Warp, 512, 8, 2>;
-  /// A radix pass.
+  /// A pass that partitions by a digit.
   template <int Bytes>
-  using Pass = Shape<Warp, 384, (Bytes > 4 ? 14 : 20), 2>;
+  using Pass = std::conditional_t<(Bytes > 4), Shape<Warp, 384, 14, 2>, Shape<Warp, 256, 36, 2>>;
   /// Earlier tiles that a look-back reads at once.
   static constexpr int look_back_window = 4;
 
-  /// A pass that splits by sampled keys, and the sort of one bucket.
-  template <int Bytes>
-  using Split = Shape<Warp, 384, 12, 2>;
+  /// The sort of one bucket.
   using Bucket = Shape<Warp, 384, 11, 2>;
   /// The size that buckets aim at, the largest that is not split again, and the largest mean size
   /// that is accepted to save a level.
@@ -43,6 +41,23 @@ struct GpuTuning {
   template <int Bytes>
   using Merge = Shape<Warp, 256, (Bytes <= 4 ? 17 : Bytes <= 8 ? 13 : Bytes <= 16 ? 9 : 5), 3>;
 
+  /// A team's array of group results, and its cache of frequent groups.
+  static constexpr int group_scratch_bytes = 40960;
+  static constexpr int group_cache_bytes = 16384;
+  using Atomics = Shape<Warp, 256, 8, 4>;
+  static constexpr Count atomics_share = 16384;
+  /// Atomics on larger results miss the cache, and the ids are partitioned by this many bits first.
+  static constexpr Count cached_result_bytes = 48 << 20;
+  static constexpr int bucket_by_id_bits = 6;
+
+  /// Rows on their way into and out of records; less data than this is gathered from the cache.
+  using Records = Shape<Warp, 256, 2, 4>;
+  static constexpr Count records_share = 8192;
+  static constexpr Count cached_field_bytes = 24 << 20;
+  /// Particles on their way into a scratch tile of the grid.
+  using Deposit = Shape<Warp, 256, 4, 3>;
+  static constexpr int deposit_scratch_bytes = 24576;
+
   /// The number of teams that fills the device once.
   template <class Exec>
   static Count wave(const Exec& exec) {
@@ -54,10 +69,9 @@ struct GpuTuning {
 struct PortableTuning : GpuTuning<OneLane> {
   static constexpr Ranking ranking = Ranking::counters;
   static constexpr int digit_bits = 5;
+  static constexpr int bucket_by_id_bits = 5;
   template <int Bytes>
   using Pass = Shape<OneLane, 256, (Bytes > 4 ? 13 : 19), 3>;
-  template <int Bytes>
-  using Split = Pass<8>;
 };
 
 struct HostTuning {
@@ -68,8 +82,6 @@ struct HostTuning {
   using Stream = Shape<OneLane, 1, 8>;
   template <int Bytes>
   using Pass = Stream;
-  template <int Bytes>
-  using Split = Stream;
   using Bucket = Stream;
   template <int Bytes>
   using Merge = Stream;
@@ -82,6 +94,19 @@ struct HostTuning {
   static constexpr Count bucket_mean_limit = 262144;
   static constexpr int samples_per_bucket = 7;
   static constexpr int most_radix_passes = 1;
+
+  static constexpr int group_scratch_bytes = 1 << 19;
+  static constexpr int group_cache_bytes = 8192;
+  using Atomics = Stream;
+  static constexpr Count atomics_share = grain;
+  static constexpr Count cached_result_bytes = group_scratch_bytes;
+  static constexpr int bucket_by_id_bits = 8;
+
+  using Records = Shape<OneLane, 1, 64>;
+  static constexpr Count records_share = grain;
+  static constexpr Count cached_field_bytes = 4 << 20;
+  using Deposit = Shape<OneLane, 1, 256>;
+  static constexpr int deposit_scratch_bytes = 16384;
 
   template <class Exec>
   static Count wave(const Exec& exec) {
@@ -132,13 +157,23 @@ Count stream_teams(const Exec& exec, Count n) {
   return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
 }
 
+/// Where this team's even share of `n` elements begins or, with `side` 1, ends.
+template <class Shape, class Team>
+BINNACLE_INLINE Count share_of(const Team& team, Count n, int side) {
+  const Count tiles = ceil_div<Count>(n, Shape::tile);
+  return min(n, share_begin(tiles, team.league_size(), team.league_rank() + side) * Shape::tile);
+}
+
 /// Calls `body(begin, count)` for each tile of this team's even share of `n` elements.
 template <class Shape, class Team, class Body>
 BINNACLE_INLINE void for_tiles_of_share(const Team& team, Count n, const Body& body) {
-  const Count tiles = ceil_div<Count>(n, Shape::tile);
-  const Count end = min(n, share_begin(tiles, team.league_size(), team.league_rank() + 1) * Shape::tile);
-  for (Count begin = share_begin(tiles, team.league_size(), team.league_rank()) * Shape::tile;
-       begin < end; begin += Shape::tile) {
+  const Count end = share_of<Shape>(team, n, 1);
+  Count begin = share_of<Shape>(team, n, 0);
+  // Where the count is a constant, a host compiler drops the body's bounds checks.
+  if constexpr (Shape::threads == 1) {
+    for (; begin + Shape::tile <= end; begin += Shape::tile) body(begin, Shape::tile);
+  }
+  for (; begin < end; begin += Shape::tile) {
     body(begin, static_cast<int>(min<Count>(Shape::tile, end - begin)));
   }
 }

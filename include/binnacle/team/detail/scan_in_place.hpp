@@ -14,7 +14,7 @@ struct ScanInPlace {
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    const Op op;
+    const Op op{};
     T carried = identity<T>(op);
     for (Count begin = 0; begin < n; begin += Shape::tile) {
       const Count first = begin + team.team_rank() * Shape::items;

@@ -1,0 +1,89 @@
+#include "harness.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+bool showing_kernels = false;
+Kokkos::Timer kernel_timer;
+
+void print_kernels(const Action& run) {
+  namespace tools = Kokkos::Tools::Experimental;
+  tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t, std::uint64_t*) {
+    Kokkos::fence();
+    std::printf("    %-48s", name);
+    kernel_timer.reset();
+  });
+  tools::set_end_parallel_for_callback([](std::uint64_t) {
+    Kokkos::fence();
+    std::printf("%9.3f ms\n", 1e3 * kernel_timer.seconds());
+  });
+  run();
+  tools::set_begin_parallel_for_callback(nullptr);
+  tools::set_end_parallel_for_callback(nullptr);
+}
+
+template <class Differs>
+void require_none(Size n, const Differs& differs) {
+  Size count = 0;
+  Kokkos::parallel_reduce("bench::compare", Range(0, n), differs, count);
+  if (count == 0) return;
+  throw std::runtime_error("the result differs from the peer's in " + std::to_string(count) +
+                           " places");
+}
+
+}  // namespace
+
+void show_kernels(bool show) { showing_kernels = show; }
+
+double time_ms(const Action& run, const Action& restore) {
+  // Short runs are repeated more often, because they vary more.
+  constexpr std::size_t least_runs = 7;
+  constexpr std::size_t most_runs = 101;
+  constexpr double enough_ms = 20;
+  restore();
+  run();
+  if (showing_kernels) {
+    restore();
+    print_kernels(run);
+  }
+  std::vector<double> times;
+  for (double total = 0; times.size() < least_runs || (total < enough_ms && times.size() < most_runs);) {
+    restore();
+    Kokkos::fence();
+    const Kokkos::Timer timer;
+    run();
+    Kokkos::fence();
+    total += times.emplace_back(1e3 * timer.seconds());
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+Row against(Size n, double binnacle_ms, const std::vector<Timing>& peers) {
+  return {n, binnacle_ms, *std::min_element(peers.begin(), peers.end(), [](auto& a, auto& b) {
+            return a.ms < b.ms;
+          })};
+}
+
+Row worst_of(const std::vector<Row>& rows) {
+  return *std::min_element(rows.begin(), rows.end(),
+                           [](auto& a, auto& b) { return a.ratio() < b.ratio(); });
+}
+
+void require_same_bytes(const void* ours, const void* theirs, std::size_t bytes) {
+  const auto* a = static_cast<const std::uint32_t*>(ours);
+  const auto* b = static_cast<const std::uint32_t*>(theirs);
+  require_none(static_cast<Size>(bytes / 4), KOKKOS_LAMBDA(Size i, Size & count) { count += a[i] != b[i]; });
+}
+
+void require_close(const Array<double>& ours, const Array<double>& theirs) {
+  require_none(static_cast<Size>(ours.size()), KOKKOS_LAMBDA(Size i, Size & count) {
+    count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i));
+  });
+}
+
+}  // namespace bench

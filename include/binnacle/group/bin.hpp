@@ -1,0 +1,150 @@
+#pragma once
+
+#include <utility>
+
+#include "binnacle/group/detail/clamped_ids.hpp"
+#include "binnacle/sort/detail/index_sort.hpp"
+
+namespace binnacle {
+namespace detail {
+struct BinsAccess;
+}
+
+/// The result of bin(). Bin b holds the particles `permutation(i)` for i in
+/// [offsets(b), offsets(b + 1)), in input order; the stray ones follow from `offsets(num_bins)` on.
+/// The two Views are prefixes of storage that only grows, and that copies of a Bins share.
+template <class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space, class Index = int>
+class Bins {
+  static_assert(detail::is_index<Index>, "binnacle::Bins: the index type must be an integer");
+
+ public:
+  using Indices = Kokkos::View<Index*, MemorySpace>;
+  Indices permutation;
+  Indices offsets;
+
+  std::int64_t num_bins() const { return detail::max<std::int64_t>(detail::size_of(offsets) - 1, 0); }
+
+  /// The number of particles that are not stray. Fences the instance.
+  template <class On>
+  std::int64_t num_kept(On&& on) const {
+    const detail::Call<detail::ExecOf<On>> call("num_kept", on);
+    return offsets.size() == 0 ? 0 : static_cast<std::int64_t>(call.fetch(offsets.data() + num_bins()));
+  }
+
+ private:
+  friend struct detail::BinsAccess;
+  Indices permutation_storage_;
+  Indices offset_storage_;
+};
+
+namespace detail {
+
+struct BinsAccess {
+  /// A copy of `bins` with Views of these sizes.
+  template <class Exec, class AnyBins>
+  static AnyBins resized(const Call<Exec>& call, AnyBins bins, Count n, Count num_offsets) {
+    const auto prefix = [&](auto& storage, const char* what, Count size) {
+      if (size_of(storage) < size) {
+        if (storage.size() > 0) fence(call.exec(), call.label("grow"));  // the old may be in use
+        storage = call.template allocate<typename AnyBins::Indices>(what, size);
+      }
+      return Kokkos::subview(storage, std::pair<Count, Count>(0, size));
+    };
+    bins.permutation = prefix(bins.permutation_storage_, "permutation", n);
+    bins.offsets = prefix(bins.offset_storage_, "offsets", num_offsets);
+    return bins;
+  }
+};
+
+/// A search for each bin reads less than a pass over the ids, and no gap of empty bins slows it.
+template <class Offsets>
+struct FindOffsets {
+  Span<std::uint32_t> sorted;
+  Count n;
+  Offsets offsets;
+  BINNACLE_INLINE void operator()(Count bin) const {
+    offsets(bin) = static_cast<typename Offsets::value_type>(
+        first_where<Count>(0, n, [&](Count i) { return sorted(i) >= bin; }));
+  }
+};
+
+template <class Exec, class Ids>
+constexpr bool are_ids() {
+  return is_input<Exec, Ids> && is_index<ValueOf<Ids>>;
+}
+
+template <class Exec>
+void require_num_bins(const Call<Exec>& call, Count num_bins) {
+  call.require(num_bins >= 0 && num_bins <= most_sorted_groups, "the number of bins is ", num_bins,
+               ", but must be from 0 to ", most_sorted_groups);
+}
+
+/// Fills `permutation` with the stable order of 32-bit keys up to `highest`, and returns the sorted
+/// keys, if they are wanted, in the workspace.
+template <class Tuning, class Exec, class Source, class Permutation>
+Span<std::uint32_t> sort_ids(Call<Exec>& call, const Source& keys, Count highest, bool keys_wanted,
+                             const Permutation& permutation, const SortOptions& options) {
+  using Sort = IndexSort<Tuning, Span<std::uint32_t>, decltype(words_of(permutation))>;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, size_of(permutation), order_of_ids(highest), options, {},
+                keys_wanted, words_of(permutation));
+  });
+  sorter.run(call, keys);
+  return sorter.sorted_keys();
+}
+
+template <class Tuning, class Exec, class Ids, class Permutation, class Offsets>
+void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
+              const Offsets& offsets, const SortOptions& options) {
+  const Count n = size_of(ids);
+  const Count num_bins = size_of(offsets) - 1;
+  call.require(!options.descending && options.begin_bit == 0 && options.end_bit == -1,
+               "takes the hints nearly_sorted and algorithm, but no direction or bit window");
+  const auto sorted = sort_ids<Tuning>(call, clamped_keys(ids, num_bins), num_bins, true, permutation, options);
+  call.for_each("offsets", num_bins + 1, FindOffsets<decltype(span_of(offsets))>{sorted, n, span_of(offsets)});
+}
+
+}  // namespace detail
+
+/// Bins particles by id, stably, into the caller's Views: `offsets` has one element more than there
+/// are bins. An id outside the bins is stray.
+template <class On, class Ids, class Permutation, class Offsets,
+          class = std::enable_if_t<Kokkos::is_view<Permutation>::value>>
+void bin(On&& on, const Ids& ids, const Permutation& permutation, const Offsets& offsets,
+         const SortOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  static_assert(are_ids<Exec, Ids>(),
+                "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
+                "computed, of integers");
+  static_assert(are_writable_indices<Exec, Permutation>() && are_writable_indices<Exec, Offsets>(),
+                "binnacle::bin: the permutation and the offsets must be writable rank-1 Views of "
+                "integers that the execution space can reach");
+  Call<Exec> call("bin", on);
+  require_num_bins(call, size_of(offsets) - 1);
+  call.require_size("permutation", permutation.size(), "ids", size_of(ids));
+  call.template require_holds<ValueOf<Permutation>>("permutation", size_of(ids) - 1);
+  call.template require_holds<ValueOf<Offsets>>("offsets", size_of(ids));
+  bin_into<TuningOf<On>>(call, ids, permutation, offsets, options);
+}
+
+/// The same into `bins`.
+template <class On, class Ids, class MemorySpace, class Index>
+void bin(On&& on, const Ids& ids, std::int64_t num_bins, Bins<MemorySpace, Index>& bins,
+         const SortOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  static_assert(are_ids<Exec, Ids>(),
+                "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
+                "computed, of integers");
+  static_assert(are_writable_indices<Exec, decltype(bins.offsets)>(),
+                "binnacle::bin: the execution space must be able to reach the bins");
+  Call<Exec> call("bin", on);
+  require_num_bins(call, num_bins);
+  call.template require_holds<Index>("Bins", size_of(ids));
+  const auto sized = BinsAccess::resized(call, bins, size_of(ids), num_bins + 1);
+  bin_into<TuningOf<On>>(call, ids, sized.permutation, sized.offsets, options);
+  bins = sized;
+}
+
+}  // namespace binnacle

@@ -1,0 +1,130 @@
+// Reducers for dense ids in any order, and the choice among them.
+#pragma once
+
+#include "binnacle/group/detail/clamped_ids.hpp"
+#include "binnacle/group/detail/reduce_by_atomics.hpp"
+#include "binnacle/group/options.hpp"
+#include "binnacle/sort/detail/partition.hpp"
+
+namespace binnacle::detail {
+
+template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
+void reduce_by_atomics(const Call<Exec>& call, const Ids& ids, const Values& values, Count n,
+                       const Table<T>& results, const Op& op, Gate gate = {}, int ordered_shift = -1) {
+  // On a GPU, short shares keep the teams that run together close, in the input and in the results.
+  const Count teams = Tuning::direct ? stream_teams<Tuning>(call.exec(), n) : ceil_div(n, Tuning::atomics_share);
+  call.teams("atomics", teams,
+             ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, gate, ordered_shift});
+}
+
+template <class Tuning>
+bool fits_scratch(Count groups, std::size_t bytes_a_group) {
+  return bytes_a_group == 0 || groups <= static_cast<Count>(Tuning::group_scratch_bytes / bytes_a_group);
+}
+
+/// Reduces in one read of the ids: in scratch where the groups fit, and else by atomics.
+template <class Tuning, class Ids>
+struct OnePassReducer {
+  /// Holds a host team's array of any type, flags included.
+  static constexpr Count array_bytes = Tuning::group_scratch_bytes / 16 * 17 + 256;
+  Ids ids;
+  Count n;
+  bool allow_scratch;
+  char* arrays;
+
+  /// A lone host thread needs no array of its own.
+  template <class Exec>
+  static char* take_arrays(const Exec& exec, Arena& arena, Count n) {
+    const Count teams = stream_teams<Tuning>(exec, n);
+    return arena.take<char>(Tuning::direct && teams > 1 ? teams * array_bytes : 0);
+  }
+
+  template <class Exec, class Values, class T, class Op>
+  void operator()(const Call<Exec>& call, const Values& values, const Table<T>& results, const Op& op) const {
+    using Kernel = ReduceInScratch<Tuning, Ids, Values, Op>;
+    using Array = typename Kernel::Reduce::Scratch;
+    static_assert(sizeof(Array) <= array_bytes);
+    const Count teams = stream_teams<Tuning>(call.exec(), n);
+    if (allow_scratch && fits_scratch<Tuning>(results.rows, results.components * sizeof(T)) &&
+        (!Tuning::direct || teams > 1)) {
+      call.teams("scratch", teams, Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays)});
+    } else {
+      reduce_by_atomics<Tuning>(call, ids, values, n, results, op);
+    }
+  }
+};
+
+/// Copies ids and values into buckets by the top bits of the id.
+template <class Ids, class Values>
+struct BucketByIdPass : PlainPass {
+  using Digits = WindowDigits<std::uint32_t>;
+  struct AnyMove {
+    using Key = std::uint32_t;
+    using Word = typename Values::Scalar;
+    ClampedIds<Ids> ids;
+    Values values;
+    Span<Key> ids_to;
+    Table<Word> values_to;
+
+    BINNACLE_INLINE int words() const { return components_of(values); }
+    BINNACLE_INLINE static bool writes_keys() { return true; }
+    BINNACLE_INLINE Key key(Count i) const { return ids(i); }
+    BINNACLE_INLINE Word value(Count i, int word) const {
+      const auto block = values.load(i, -1, word / Values::width);
+      Word part = block.parts[0];
+      BINNACLE_UNROLL
+      for (int c = 1; c < Values::width; ++c) part = word % Values::width == c ? block.parts[c] : part;
+      return part;
+    }
+    BINNACLE_INLINE Key& key_to(Count i) const { return ids_to(i); }
+    BINNACLE_INLINE Word& value_to(Count i, int word) const { return values_to(i, word); }
+  };
+
+  AnyMove reads_and_writes;
+  Digits top_bits;
+  Gate gate;
+
+  BINNACLE_INLINE const AnyMove& move() const { return reads_and_writes; }
+  BINNACLE_INLINE auto keys() const { return reads_and_writes.ids; }
+  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const { return top_bits; }
+  BINNACLE_INLINE bool counts() const { return gate.open(); }
+  BINNACLE_INLINE bool scatters() const { return gate.open(); }
+};
+
+/// For results that outgrow the cache: one partition, after which the atomics of each bucket hit it.
+template <class Tuning, class T>
+class PartitionReducer {
+ public:
+  template <class Exec>
+  PartitionReducer(const Exec& exec, Arena& arena, Count n, int components)
+      : scattered_(arena.take<bool>(1)),
+        ids_{arena.take<std::uint32_t>(n)},
+        values_{arena.take<T>(n * components), n, components, 1, n},
+        whole_(exec, arena, n) {}
+
+  /// The ids are stored. With `probe`, ids that are already near their neighbours stay in place.
+  template <class Exec, class Ids, class Values, class Op>
+  void run(const Call<Exec>& call, const Ids& ids, const Values& values, const Table<T>& results,
+           const Op& op, bool probe) const {
+    const Count n = whole_.n;
+    const Gate gate{probe ? scattered_ : nullptr};
+    if (probe) {
+      probe_jumps<Tuning>(call, ids, n, scattered_);
+      reduce_by_atomics<Tuning>(call, ids, values, n, results, op, {scattered_, false});
+    }
+    const int shift = max(0, bit_width(results.rows) - Tuning::bucket_by_id_bits);
+    const BucketByIdPass<Ids, Values> pass{
+        {}, {{ids, results.rows}, values, ids_, values_}, {{shift, Tuning::bucket_by_id_bits}}, gate};
+    whole_.open(call, static_cast<int>(results.rows >> shift) + 1);
+    whole_.run(call, pass, StoredKeys{});
+    reduce_by_atomics<Tuning>(call, ids_, RowValues<T, T>{values_}, n, results, op, gate, shift);
+  }
+
+ private:
+  bool* scattered_;
+  Span<std::uint32_t> ids_;
+  Table<T> values_;
+  WholePartition<Tuning, typename Tuning::template Pass<8>> whole_;
+};
+
+}  // namespace binnacle::detail

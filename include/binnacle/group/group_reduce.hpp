@@ -1,0 +1,142 @@
+#pragma once
+
+#include <optional>
+
+#include "binnacle/core/preconditions.hpp"
+#include "binnacle/core/stored.hpp"
+#include "binnacle/group/detail/dense_reducer.hpp"
+#include "binnacle/group/detail/reduce_segments.hpp"
+#include "binnacle/group/detail/reproducible.hpp"
+#include "binnacle/sort/detail/index_sort.hpp"
+
+namespace binnacle {
+namespace detail {
+
+/// For a type with no atomics: sort the ids, and reduce the runs.
+template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
+void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& values,
+                             const Table<T>& results, const Op& op, const GroupOptions& options) {
+  using Keys = Span<std::uint32_t>;
+  using Sort = IndexSort<Tuning, Keys, WordSpan<std::uint64_t, 1>>;
+  using Reducer = SegmentReducer<Tuning>;
+  const Count n = size_of(ids);
+  call.require(results.rows <= most_sorted_groups, "a type with no atomics takes at most ",
+               most_sorted_groups, " groups, not ", results.rows);
+  const auto order = order_of_ids(options.sorted ? 0 : results.rows);
+  std::uint64_t* permutation = nullptr;
+  std::optional<Reducer> reducer;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    permutation = arena.take<std::uint64_t>(n);
+    reducer.emplace(call.exec(), arena, n, results.components, sizeof(T));
+    return Sort(call.exec(), arena, n, order, {}, {}, true, {permutation});
+  });
+  sorter.run(call, clamped_keys(ids, results.rows));
+  const PermutedValues<Values> sorted{values, reinterpret_cast<const Count*>(permutation)};
+  reduce_with(call, reducer->along(IdCursor<Keys>{sorter.sorted_keys()}), sorted, results, op, options.accumulate);
+}
+
+template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
+void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& values,
+                             const Table<T>& results, const Op& op, const GroupOptions& options) {
+  const Count n = size_of(ids);
+  const bool exact = wants_fixed_point<T, Op>(call, options.reproducible, n);
+  const auto take_arrays = [&](Arena& arena) {
+    return OnePassReducer<Tuning, NoScratch>::take_arrays(call.exec(), arena, n);
+  };
+  // Each path that takes more memory also covers the leaner ones, which smaller inputs take.
+  const auto take_partition = [&](Arena& arena) {
+    const Stored<Ids> stored(arena, ids);
+    arena.overlay(take_arrays);
+    return std::pair(stored, PartitionReducer<Tuning, T>(call.exec(), arena, n, results.components));
+  };
+  const bool automatic = options.strategy == Strategy::automatic;
+  const bool past_cache = results.rows * results.components * static_cast<Count>(sizeof(T)) > Tuning::cached_result_bytes;
+  const bool partition = automatic ? past_cache && !options.sorted && Tuning::wave(call.exec()) > 1
+                                   : options.strategy == Strategy::partition;
+  if (partition && !exact && n > 0 && results.components > 0 && results.rows <= most_sorted_groups &&
+      call.fits(take_partition)) {
+    const auto [stored, reducer] = call.carve(take_partition);
+    if (!options.accumulate) init_results(call, results, op);
+    reducer.run(call, stored.reader(call), values, results, op, automatic);
+    return;
+  }
+
+  ReproducibleSum sum;
+  std::optional<Stored<Ids>> stored;
+  bool scratch = options.strategy != Strategy::atomics;
+  const auto take = [&](Arena& arena) {
+    if (exact) {
+      stored.emplace(arena, ids);
+      sum = {arena, results.rows, results.components};
+    }
+    return scratch ? take_arrays(arena) : nullptr;
+  };
+  scratch = scratch && call.fits(take);
+  char* const arrays = call.carve(take);
+  if constexpr (is_float_sum<T, Op>) {
+    if (exact) {
+      const OnePassReducer<Tuning, Span<const ValueOf<Ids>>> reducer{stored->reader(call), n, scratch, arrays};
+      return sum.run(call, reducer, values, results, options.accumulate);
+    }
+  }
+  const OnePassReducer<Tuning, decltype(reader_of(ids))> reducer{reader_of(ids), n, scratch, arrays};
+  reduce_with(call, reducer, values, results, op, options.accumulate);
+}
+
+template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
+void reduce_groups(Call<Exec>& call, const Ids& ids, const Values& values, const Table<T>& results,
+                   const Op& op, const GroupOptions& options) {
+  if constexpr (!is_computed<Ids>) {
+    if (options.sorted) check_sorted(call, reader_of(ids), size_of(ids));
+  }
+  if constexpr (has_atomics<T>) {
+    group_reduce_by_atomics<Tuning>(call, ids, values, results, op, options);
+  } else {
+    group_reduce_by_sorting<Tuning>(call, ids, values, results, op, options);
+  }
+}
+
+}  // namespace detail
+
+/// Sets `counts(g)` to the number of ids that equal g. Ids outside `counts` are skipped.
+template <class On, class Ids, class Counts>
+void group_count(On&& on, const Ids& ids, const Counts& counts, const GroupOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  using T = ValueOf<Counts>;
+  static_assert(is_input<Exec, Ids> && is_index<ValueOf<Ids>>,
+                "binnacle::group_count: ids must be a rank-1 View that the execution space can "
+                "read, or computed, of integers");
+  static_assert(are_writable_indices<Exec, Counts>(),
+                "binnacle::group_count: counts must be a writable rank-1 View of integers that the "
+                "execution space can reach");
+  Call<Exec> call("group_count", on);
+  call.template require_holds<T>("counts", size_of(ids));
+  reduce_groups<TuningOf<On>>(call, ids, Ones<T>{}, table_of<T>(counts), Sum{}, options);
+}
+
+/// Sets `results(g)` to the join of the values whose id is g, or to the identity if there is none.
+/// Ids outside `results` are skipped. Several components, a second extent or a Kokkos::Array, are
+/// reduced in one pass. Values are converted to the results' type first.
+template <class On, class Ids, class Values, class Results, class Op>
+void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& results, const Op& op,
+                  const GroupOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  using T = ScalarOf<ValueOf<Results>, Op>;
+  static_assert(is_input<Exec, Ids> && is_index<ValueOf<Ids>>,
+                "binnacle::group_reduce: ids must be a rank-1 View that the execution space can "
+                "read, or computed, of integers");
+  static_assert(are_values<Exec, Values> && are_results<Exec, Results>,
+                "binnacle::group_reduce: values must be computed or a View of rank 1 or 2, and "
+                "results a writable one, that the execution space can reach");
+  static_assert(is_operator_on<Op, T>,
+                "binnacle::group_reduce: the operator needs const members init(T&) and "
+                "join(T&, const T&) for the results' type");
+  Call<Exec> call("group_reduce", on);
+  call.require_size("values", rows_of(values), "ids", size_of(ids));
+  require_components(call, values_of<T>(values), table_of<T>(results));
+  reduce_groups<TuningOf<On>>(call, ids, values_of<T>(values), table_of<T>(results), op, options);
+}
+
+}  // namespace binnacle

@@ -1,0 +1,95 @@
+// Each particle's rank in its bin, and the order that follows from it.
+#pragma once
+
+#include "binnacle/group/bin.hpp"
+
+namespace binnacle {
+namespace detail {
+
+/// The rank of the particle at a position of the binned order. The strays form one more bin.
+template <class Index>
+struct RankAt {
+  Span<Index> offsets;
+  Count num_bins;
+  BINNACLE_INLINE Count operator()(Count i) const {
+    const Count next = first_where<Count>(1, num_bins + 1, [&](Count b) { return static_cast<Count>(offsets(b)) > i; });
+    return i - static_cast<Count>(offsets(next - 1));
+  }
+};
+
+template <class Index, class Ranks>
+struct WriteRanks {
+  RankAt<Index> rank_at;
+  Span<Index> permutation;
+  Ranks ranks;
+  BINNACLE_INLINE void operator()(Count i) const {
+    ranks(permutation(i)) = static_cast<typename Ranks::value_type>(rank_at(i));
+  }
+};
+
+template <class Index, class Key>
+struct RankOrLast {
+  RankAt<Index> rank_at;
+  Count n;
+  BINNACLE_INLINE Key operator()(Count i) const {
+    return static_cast<Key>(i < static_cast<Count>(rank_at.offsets(rank_at.num_bins)) ? rank_at(i) : n);
+  }
+};
+
+template <class Index, class Permutation>
+struct Compose {
+  Span<Index> first;
+  Permutation second;
+  BINNACLE_INLINE void operator()(Count i) const {
+    second(i) = static_cast<typename Permutation::value_type>(first(second(i)));
+  }
+};
+
+}  // namespace detail
+
+/// Sets `ranks(p)` to the number of particles before p in its bin; p counts in the input's order.
+/// Stray particles are ranked among themselves.
+template <class On, class MemorySpace, class Index, class Ranks>
+void bin_ranks(On&& on, const Bins<MemorySpace, Index>& bins, const Ranks& ranks) {
+  using namespace detail;
+  static_assert(are_writable_indices<ExecOf<On>, Ranks>() &&
+                    are_readable_indices<ExecOf<On>, decltype(bins.offsets)>(),
+                "binnacle::bin_ranks: ranks must be a writable rank-1 View of integers, and the "
+                "execution space must be able to reach it and the bins");
+  const Call<ExecOf<On>> call("bin_ranks", on);
+  const Count n = size_of(bins.permutation);
+  call.require_size("ranks", ranks.size(), "the bins' permutation", n);
+  call.template require_holds<ValueOf<Ranks>>("ranks", n - 1);
+  call.for_each("ranks", n,
+                WriteRanks<Index, decltype(span_of(ranks))>{
+                    {span_of(bins.offsets), bins.num_bins()}, span_of(bins.permutation), span_of(ranks)});
+}
+
+/// Fills `permutation` with every bin's first particle, then every bin's second, and so on, and then
+/// the stray ones. Neighbours in that order rarely share a cell, which suits atomic deposits.
+template <class On, class MemorySpace, class Index, class Permutation>
+void interleave(On&& on, const Bins<MemorySpace, Index>& bins, const Permutation& permutation) {
+  using namespace detail;
+  static_assert(are_writable_indices<ExecOf<On>, Permutation>() &&
+                    are_readable_indices<ExecOf<On>, decltype(bins.offsets)>(),
+                "binnacle::interleave: the permutation must be a writable rank-1 View of integers, "
+                "and the execution space must be able to reach it and the bins");
+  Call<ExecOf<On>> call("interleave", on);
+  const Count n = size_of(bins.permutation);
+  call.require_size("permutation", permutation.size(), "the bins' permutation", n);
+  call.template require_holds<ValueOf<Permutation>>("permutation", n - 1);
+  if (n == 0) return;
+  call.require(static_cast<const void*>(permutation.data()) != bins.permutation.data(),
+               "the permutation cannot be the bins' own");
+
+  using Key = std::conditional_t<(sizeof(Index) > 4), std::uint64_t, std::uint32_t>;
+  using Sort = IndexSort<TuningOf<On>, Span<Key>, decltype(words_of(permutation))>;
+  const auto order = KeyOrder<Key>::template of<Key>(0, bit_width(n), false);
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, n, order, {}, {}, false, words_of(permutation));
+  });
+  sorter.run(call, PendingKeys<RankOrLast<Index, Key>>{{{span_of(bins.offsets), bins.num_bins()}, n}});
+  call.for_each("compose", n, Compose<Index, decltype(span_of(permutation))>{span_of(bins.permutation), span_of(permutation)});
+}
+
+}  // namespace binnacle

@@ -1,0 +1,25 @@
+#pragma once
+
+namespace binnacle {
+
+enum class Strategy {
+  automatic,
+  scratch,    ///< an array a team, where the groups fit
+  atomics,    ///< global atomics, after combining neighbours and frequent groups
+  partition,  ///< first bring nearby ids together, so that the atomics hit the cache
+};
+
+struct GroupOptions {
+  /// Makes float and double sums the same bits in any order, on any back end.
+  bool reproducible = false;
+  /// Joins into `results` and does not overwrite them.
+  bool accumulate = false;
+  /// A promise that the ids or keys ascend.
+  bool sorted = false;
+  /// A promise that group_by's keys are in [0, 2^end_bit). -1 is no promise.
+  int end_bit = -1;
+  /// A hint: it changes the time, and the rounding of fast float sums.
+  Strategy strategy = Strategy::automatic;
+};
+
+}  // namespace binnacle

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "binnacle/group/detail/permuter.hpp"
+
+namespace binnacle {
+namespace detail {
+
+template <class On, class Permutation, class Space>
+void permute_fields(const char* name, bool inverse, On& on, const Permutation& permutation,
+                    const Fields<Space>& fields) {
+  using Exec = ExecOf<On>;
+  static_assert(are_readable_indices<Exec, Permutation>(),
+                "binnacle::permute, unpermute: the permutation must be a rank-1 View of integers "
+                "that the execution space can read");
+  static_assert(Kokkos::SpaceAccessibility<Exec, typename Space::memory_space>::accessible,
+                "binnacle::permute, unpermute: the execution space must be able to reach the fields");
+  Call<Exec> call(name, on);
+  Permuter<TuningOf<On>, Exec>(call, AnyIndices::of(permutation), size_of(permutation), inverse, fields).run();
+}
+
+template <class On, class Permutation, class... Each>
+void permute_fields(const char* name, bool inverse, On& on, const Permutation& permutation,
+                    const Each&... each) {
+  Fields<ExecOf<On>> fields;
+  (fields.add(each), ...);
+  permute_fields(name, inverse, on, permutation, fields);
+}
+
+}  // namespace detail
+
+/// Reorders fields so that `new(i) = old(permutation(i))` for the first `permutation.size()` rows;
+/// later rows stay. The fields are Views and field()s, which move in place, or one Fields.
+template <class On, class Permutation, class... Each>
+void permute(On&& on, const Permutation& permutation, const Each&... fields) {
+  detail::permute_fields("permute", false, on, permutation, fields...);
+}
+
+/// Undoes permute: `new(permutation(i)) = old(i)`.
+template <class On, class Permutation, class... Each>
+void unpermute(On&& on, const Permutation& permutation, const Each&... fields) {
+  detail::permute_fields("unpermute", true, on, permutation, fields...);
+}
+
+}  // namespace binnacle

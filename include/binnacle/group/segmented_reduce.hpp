@@ -1,0 +1,46 @@
+#pragma once
+
+#include "binnacle/core/preconditions.hpp"
+#include "binnacle/group/detail/reduce_segments.hpp"
+#include "binnacle/group/detail/reproducible.hpp"
+#include "binnacle/group/options.hpp"
+
+namespace binnacle {
+
+/// Sets `results(s)` to the join of the values [offsets(s), offsets(s + 1)), as group_reduce would.
+/// The time depends on the number of values, and not on how they are divided.
+template <class On, class Offsets, class Values, class Results, class Op>
+void segmented_reduce(On&& on, const Offsets& offsets, const Values& values, const Results& results,
+                      const Op& op, const GroupOptions& options = {}) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  using T = ScalarOf<ValueOf<Results>, Op>;
+  static_assert(is_input<Exec, Offsets> && is_index<ValueOf<Offsets>>,
+                "binnacle::segmented_reduce: offsets must be a rank-1 View that the execution "
+                "space can read, or computed, of integers");
+  static_assert(are_values<Exec, Values> && are_results<Exec, Results>,
+                "binnacle::segmented_reduce: values must be computed or a View of rank 1 or 2, and "
+                "results a writable one, that the execution space can reach");
+  static_assert(is_operator_on<Op, T>,
+                "binnacle::segmented_reduce: the operator needs const members init(T&) and "
+                "join(T&, const T&) for the results' type");
+  Call<Exec> call("segmented_reduce", on);
+  const auto n = static_cast<Count>(rows_of(values));
+  const Table<T> table = table_of<T>(results);
+  call.require(size_of(offsets) == table.rows + 1, "offsets has ", offsets.size(),
+               " elements, but needs one more than the ", table.rows, " results");
+  require_components(call, values_of<T>(values), table);
+  const bool exact = wants_fixed_point<T, Op>(call, options.reproducible, n);
+  check_offsets(call, offsets, n);
+
+  ReproducibleSum sum;
+  auto reducer = call.carve([&](Arena& arena) {
+    if (exact) sum = {arena, table.rows, table.components};
+    return SegmentReducer<TuningOf<On>>(call.exec(), arena, n, table.components, max(sizeof(T), sum.bytes));
+  });
+  const OffsetCursor<decltype(reader_of(offsets))> cursor{reader_of(offsets), table.rows};
+  reduce_with(call, reducer.along(cursor), exact ? &sum : nullptr, values_of<T>(values), table, op,
+              options.accumulate);
+}
+
+}  // namespace binnacle

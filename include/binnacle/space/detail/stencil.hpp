@@ -1,0 +1,87 @@
+// The cells that a particle's weight goes to.
+#pragma once
+
+#include "binnacle/space/grid.hpp"
+
+namespace binnacle {
+
+enum class Scheme {
+  nearest_cell,   ///< all to the particle's cell
+  cloud_in_cell,  ///< shared linearly among the 2^D cells whose centres surround it
+};
+
+namespace detail {
+
+/// On each axis, the weight is shared between cell `first`, which may be -1, and the next.
+template <int D>
+struct Stencil {
+  static constexpr int corners = 1 << D;
+  int first[D];
+  double next_share[D];
+
+  /// Bit D - 1 - axis of a corner says whether it is in the next cell on that axis.
+  BINNACLE_INLINE static int step(int corner, int axis) { return corner >> (D - 1 - axis) & 1; }
+
+  BINNACLE_INLINE double share(int corner, double weight) const {
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) weight *= step(corner, axis) != 0 ? next_share[axis] : 1 - next_share[axis];
+    return weight;
+  }
+};
+
+template <int D>
+class Stencils {
+ public:
+  Stencils(const Grid<D>& grid, Scheme scheme) : cloud_(scheme == Scheme::cloud_in_cell) {
+    for (int axis = 0; axis < D; ++axis) {
+      const Box<D>& box = grid.box();
+      cells_[axis] = grid.cells()[axis];
+      axes_[axis] = Axis::of(box.lower[axis], box.upper[axis], box.periodic[axis], cells_[axis]);
+    }
+  }
+
+  /// The corners that get weight: the first, or all.
+  BINNACLE_INLINE int corners() const { return cloud_ ? Stencil<D>::corners : 1; }
+  BINNACLE_INLINE int halo() const { return cloud_ ? 1 : 0; }
+
+  /// False for a stray point.
+  BINNACLE_INLINE bool find(const Point<D>& point, Stencil<D>& stencil) const {
+    bool inside = true;
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      const Axis& along = axes_[axis];
+      inside &= along.contains(point[axis]);
+      const double x = inside ? point[axis] : along.lower;
+      const int cell = static_cast<int>(along.cell(x));
+      const double within = cloud_ ? along.within(x, cell) : 0.5;
+      stencil.first[axis] = within < 0.5 ? cell - 1 : cell;
+      stencil.next_share[axis] = within < 0.5 ? within + 0.5 : within - 0.5;
+    }
+    return inside;
+  }
+
+  /// Any cell index, wrapped or moved to the edge.
+  BINNACLE_INLINE int inside(int axis, int index) const {
+    const int cells = cells_[axis];
+    if (0 <= index && index < cells) return index;
+    return axes_[axis].periodic ? (index % cells + cells) % cells : max(0, min(index, cells - 1));
+  }
+
+  /// The step from one cell index to the nearest image of another.
+  BINNACLE_INLINE int offset(int axis, int from, int to) const {
+    const int plain = to - from;
+    const int half = cells_[axis] / 2;
+    if (!axes_[axis].periodic) return plain;
+    return plain > half ? plain - cells_[axis] : plain < -half ? plain + cells_[axis] : plain;
+  }
+
+  BINNACLE_INLINE int cells(int axis) const { return cells_[axis]; }
+
+ private:
+  bool cloud_;
+  int cells_[D];
+  Axis axes_[D];
+};
+
+}  // namespace detail
+}  // namespace binnacle

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "binnacle/space/box.hpp"
+#include "binnacle/space/positions.hpp"
+
+namespace binnacle {
+
+/// A box cut into equal cells, numbered `(ix * ny + iy) * nz + iz`. It is made on the host, and
+/// copied into kernels.
+template <int D>
+class Grid {
+ public:
+  /// Throws std::invalid_argument for a box that is not finite, or fewer than one cell on an axis.
+  Grid(const Box<D>& box, const Kokkos::Array<int, D>& cells) : box_(box), cells_(cells) {
+    detail::require_valid("binnacle::Grid", box);
+    double total = 1;
+    for (int axis = 0; axis < D; ++axis) {
+      detail::require(cells[axis] > 0, "binnacle::Grid", "axis ", axis, " has ", cells[axis], " cells");
+      axes_[axis] = detail::Axis::of(box.lower[axis], box.upper[axis], box.periodic[axis], cells[axis]);
+      total *= cells[axis];
+    }
+    detail::require(total < 0x1p62, "binnacle::Grid", total, " cells are more than an id can tell apart");
+  }
+
+  BINNACLE_INLINE const Box<D>& box() const { return box_; }
+  BINNACLE_INLINE const Kokkos::Array<int, D>& cells() const { return cells_; }
+
+  BINNACLE_INLINE std::int64_t num_cells() const {
+    std::int64_t total = 1;
+    for (int axis = 0; axis < D; ++axis) total *= cells_[axis];
+    return total;
+  }
+
+  /// The id of the cell of a point, given as D coordinates. A periodic axis wraps. On an open one,
+  /// `upper` is in the last cell, and a point beyond the box gets -1, as a non-finite one does.
+  template <class... Real>
+  BINNACLE_INLINE std::int64_t cell_id(Real... coordinates) const {
+    static_assert(sizeof...(Real) == D, "binnacle::Grid::cell_id: takes one coordinate an axis");
+    return cell_id(detail::Point<D>{{static_cast<double>(coordinates)...}});
+  }
+
+  BINNACLE_INLINE std::int64_t cell_id(const Kokkos::Array<double, D>& point) const {
+    std::int64_t id = 0;
+    for (int axis = 0; axis < D; ++axis) {
+      if (!axes_[axis].contains(point[axis])) return -1;
+      id = id * cells_[axis] + axes_[axis].cell(point[axis]);
+    }
+    return id;
+  }
+
+ private:
+  Box<D> box_;
+  Kokkos::Array<int, D> cells_;
+  detail::Axis axes_[D];
+};
+
+namespace detail {
+
+template <class Points, int D>
+struct CellIdAt {
+  Points points;
+  Grid<D> grid;
+  BINNACLE_INLINE std::int64_t operator()(Count i) const { return grid.cell_id(points(i)); }
+};
+
+}  // namespace detail
+
+/// The cell ids of `positions`, as a computed input for bin or group_reduce. It reads the positions
+/// when it is used, and does not keep them alive.
+template <class Positions, int D>
+auto cell_ids(const Positions& positions, const Grid<D>& grid) {
+  const auto points = detail::points_of<D>("binnacle::cell_ids", positions);
+  return computed(points.n, detail::CellIdAt<std::decay_t<decltype(points)>, D>{points, grid});
+}
+
+}  // namespace binnacle

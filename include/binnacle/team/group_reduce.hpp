@@ -1,0 +1,98 @@
+#pragma once
+
+#include "binnacle/core/operators.hpp"
+#include "binnacle/team/shape.hpp"
+
+namespace binnacle {
+
+/// Reduces values by group into an array in scratch of `Capacity` elements, and notes which groups
+/// occur. Spare room holds replicas of the array, so that threads rarely meet at one address. In a
+/// team of more than one, `T` is an aligned type of 4 or 8 bytes. See shape.hpp for the rules of a
+/// call.
+template <class Shape, class T, class Op, int Capacity>
+class TeamGroupReduce {
+  static_assert(Shape::threads == 1 || detail::has_atomics<T>,
+                "binnacle::TeamGroupReduce: T must be an aligned type of 4 or 8 bytes");
+
+ public:
+  struct Scratch {
+    T cells[Capacity];
+    unsigned seen[detail::ceil_div(Capacity, 32)];
+    unsigned num_seen;
+  };
+
+  /// Collective. Needs `groups * components <= Capacity`. Every group starts at the identity and
+  /// unseen. Ends in a barrier.
+  template <class Team>
+  BINNACLE_INLINE TeamGroupReduce(const Team& team, Scratch& scratch, int groups,
+                                  int components = 1, const Op& op = {})
+      : scratch_(scratch), op_(op), groups_(groups), components_(components) {
+    const int size = groups * components;
+    while ((2 << replica_bits_) <= Shape::threads && (size << replica_bits_) <= Capacity / 2) {
+      ++replica_bits_;
+    }
+    const int thread = team.team_rank();
+    replica_ = thread & ((1 << replica_bits_) - 1);
+    for (int i = thread; i < size << replica_bits_; i += Shape::threads) op.init(scratch.cells[i]);
+    for (int i = thread; 32 * i < groups; i += Shape::threads) scratch.seen[i] = 0;
+    if (thread == 0) scratch.num_seen = 0;
+    detail::barrier<Shape>(team);
+  }
+
+  /// Not collective: joins `value` into a component of `group`, and marks the group as seen.
+  BINNACLE_INLINE void add(int group, const T& value, int component = 0) {
+    if (!all_seen_) mark(group);
+    join(group, value, component);
+  }
+
+  /// The same without the mark, for a caller who does not ask seen().
+  BINNACLE_INLINE void join(int group, const T& value, int component = 0) {
+    T& cell = scratch_.cells[((group * components_ + component) << replica_bits_) + replica_];
+    if constexpr (Shape::threads > 1) {
+      if (1 << replica_bits_ < Shape::threads) return detail::atomic_join(op_, cell, value);
+    }
+    op_.join(cell, value);
+  }
+
+  /// Collective. Makes result() and seen() valid, and ends in a barrier. Nothing is added after it.
+  template <class Team>
+  BINNACLE_INLINE void finish(const Team& team) {
+    detail::barrier<Shape>(team);
+    const int replicas = 1 << replica_bits_;
+    for (int i = team.team_rank(); replicas > 1 && i < groups_ * components_; i += Shape::threads) {
+      // Each thread starts at another replica, and so on another bank.
+      T* const cells = scratch_.cells + (i << replica_bits_);
+      T total = detail::identity<T>(op_);
+      for (int r = 0; r < replicas; ++r) op_.join(total, cells[(r + i) & (replicas - 1)]);
+      cells[0] = total;
+    }
+    detail::barrier<Shape>(team);
+  }
+
+  BINNACLE_INLINE const T& result(int group, int component = 0) const {
+    return scratch_.cells[(group * components_ + component) << replica_bits_];
+  }
+  /// Whether anything was added to the group, even if its result is the identity.
+  BINNACLE_INLINE bool seen(int group) const { return (scratch_.seen[group / 32] >> group % 32 & 1) != 0; }
+
+ private:
+  // Once a thread finds that every group has been seen, it stops touching the flags.
+  BINNACLE_INLINE void mark(int group) {
+    unsigned* const word = &scratch_.seen[group / 32];
+    const unsigned bit = 1U << group % 32;
+    if ((detail::polled_load(word) & bit) == 0 && (Kokkos::atomic_fetch_or(word, bit) & bit) == 0) {
+      detail::scratch_add<Shape>(scratch_.num_seen, 1);
+    }
+    all_seen_ = detail::polled_load(&scratch_.num_seen) == static_cast<unsigned>(groups_);
+  }
+
+  Scratch& scratch_;
+  Op op_;
+  int groups_;
+  int components_;
+  int replica_bits_ = 0;
+  int replica_ = 0;
+  bool all_seen_ = false;
+};
+
+}  // namespace binnacle
