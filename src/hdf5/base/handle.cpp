@@ -24,6 +24,10 @@ Stack read_stack() {
 
 std::string last_cause() {
   const std::string cause = read_stack().innermost;
+  if (cause.rfind("unable to lock file", 0) == 0) {
+    return "it cannot be locked: close it in the program that is writing it, or set "
+           "HDF5_USE_FILE_LOCKING=FALSE";
+  }
   // A failed system call is described by a dump of its arguments, with strerror's text among them.
   const std::string marker = "error message = '";
   if (const auto at = cause.rfind(marker); at != std::string::npos) {

@@ -62,6 +62,31 @@ class Copy(harness.Case):
         self.sorts("in.h5")
         self.assertEqual(list(self.open("sorted.h5")["Ordered"]), list("zma"))
 
+    def test_the_latest_file_format_with_many_ordered_attributes(self):
+        with h5py.File("in.h5", "w", libver="latest", track_order=True) as file:
+            for name in ("y", "x", "other/data"):
+                values = samples.random.random(9 if "/" in name else 50)
+                dataset = file.create_dataset(name, data=values, track_order=True, chunks=True)
+                dataset.attrs.update({f"note {20 - i}": str(i) for i in range(20)})
+        self.sorts("in.h5")
+
+    def test_short_floats_behind_the_n_bit_filter_and_compact_datasets(self):
+        short = h5py.h5t.IEEE_F32LE.copy()
+        short.set_fields(17, 9, 8, 0, 9)
+        short.set_precision(18)
+        packed, compact = (h5py.h5p.create(h5py.h5p.DATASET_CREATE) for _ in range(2))
+        packed.set_chunk((64,))
+        packed.set_filter(h5py.h5z.FILTER_NBIT)
+        compact.set_layout(h5py.h5d.COMPACT)
+        with samples.gadget(counts=(300,)) as file:
+            for name, creation in ((b"Packed", packed), (b"Compact", compact)):
+                space = h5py.h5s.create_simple((300,))
+                h5py.h5d.create(file["PartType0"].id, name, short, space, creation)
+                file["PartType0"][name][...] = samples.random.random(300)
+        self.handles("in.h5", "--sum", "Packed")
+        self.extracts([(0, 0.5), (0, 1), (0, 1)])
+        self.extracts([(0, 0)] * 3)
+
     def test_the_user_block(self):
         with h5py.File("in.h5", "w", userblock_size=512) as file:
             samples.add_columns(file, "x y z", 30)

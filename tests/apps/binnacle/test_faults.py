@@ -31,6 +31,13 @@ class Faults(harness.Case):
         self.all_fail("holds no particles")
         self.fails("not a regular file", "info", ".")
 
+    def test_a_file_that_is_being_written(self):
+        with samples.gadget() as file:
+            file.flush()
+            self.fails(
+                "cannot be locked", *SORT, env=os.environ | {"HDF5_USE_FILE_LOCKING": "TRUE"}
+            )
+
     def test_a_truncated_file(self):
         samples.gadget().close()
         os.truncate("in.h5", os.path.getsize("in.h5") - 100)
