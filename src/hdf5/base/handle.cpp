@@ -20,6 +20,14 @@ Stack read_stack() {
   return H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_error, &stack) < 0 ? Stack{} : stack;
 }
 
+bool has_failed_to_close = false;
+
+int close_identifier(hid_t id) {
+  const int result = H5Idec_ref(id);
+  if (result < 0) has_failed_to_close = true;
+  return result;
+}
+
 }  // namespace
 
 std::string last_cause() {
@@ -51,7 +59,13 @@ Silence::~Silence() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
 Handle::~Handle() {
   if (!is_open()) return;
   const Silence silence;
-  H5Idec_ref(id_);
+  close_identifier(id_);
+}
+
+void Handle::close() { check(close_identifier(std::exchange(id_, closed))); }
+
+void Handle::abandon_if_unsafe() noexcept {
+  if (has_failed_to_close) id_ = closed;
 }
 
 Shape shape_of(hid_t space) {

@@ -73,7 +73,11 @@ class Handle {
   bool is_open() const { return id_ != closed; }
 
   /// Closing flushes, so whatever was written is closed by this call, which reports a failure.
-  void close() { check(H5Idec_ref(std::exchange(id_, closed))); }
+  void close();
+
+  /// Lets go of a file without closing it if any close has failed: HDF5 then keeps a dangling
+  /// identifier, and crashes on it while it flushes the file.
+  void abandon_if_unsafe() noexcept;
 
  private:
   static constexpr hid_t closed = -1;

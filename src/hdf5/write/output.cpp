@@ -132,8 +132,7 @@ void Output::create_entries() {
         .close();
   }
   for (const auto& entry : untouched) {
-    check(H5Ocopy(root_, entry.second.c_str(), file_, entry_path(number++).c_str(), H5P_DEFAULT,
-                  H5P_DEFAULT));
+    copy_encoded(root_.at(entry.second), file_, entry_path(number++));
   }
 }
 

@@ -1,8 +1,15 @@
 #include "hdf5/write/output_file.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
 #include <fstream>
 
 #include "hdf5/base/text.hpp"
+#include "hdf5/read/storage.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
@@ -29,6 +36,21 @@ void create_groups(hid_t location, const std::string& path) {
   }
 }
 
+void require_room(hid_t file, hsize_t bytes) {
+  constexpr hsize_t for_metadata = hsize_t{1} << 16;
+  void* driver = nullptr;
+  hsize_t end = 0;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &driver));
+  check(H5Fget_filesize(file, &end));
+  const int descriptor = *static_cast<int*>(driver);
+  struct stat before {};
+  if (fstat(descriptor, &before) != 0) throw CallFailed(std::strerror(errno));
+  const int fault = posix_fallocate(descriptor, static_cast<off_t>(end),
+                                    static_cast<off_t>(bytes + for_metadata));
+  if (ftruncate(descriptor, before.st_size) != 0) throw CallFailed(std::strerror(errno));
+  if (fault == ENOSPC || fault == EDQUOT || fault == EFBIG) throw CallFailed(std::strerror(fault));
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
@@ -37,8 +59,9 @@ OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
     const Handle creation = creation_list(H5P_FILE_CREATE, model);
     if (model != nullptr) user_block_ = read_user_block(*model);
     check(H5Pset_userblock(creation, user_block_.size()));
-    // 1.8 is the oldest format that holds attributes of any size.
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_fapl_sec2(access));
+    // 1.8 is the oldest format that holds attributes of any size.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
     file_ = Handle(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_EXCL, creation, access));
   });
@@ -67,6 +90,20 @@ Handle creation_list(hid_t kind, const Node* model) {
   check(H5Pget_attr_creation_order(original, &order));
   check(H5Pset_attr_creation_order(list, order));
   return list;
+}
+
+void copy_encoded(const Node& source, hid_t file, const std::string& path, hid_t options,
+                  hid_t link_creation) {
+  hsize_t bytes = 0;
+  const auto add = [&](const Node& node) {
+    if (node.is_dataset() && !is_external(Handle(H5Dget_create_plist(node))))
+      bytes += H5Dget_storage_size(node);
+    return true;
+  };
+  add(source);
+  walk(source, ExternalLinks::skip, add);
+  require_room(file, bytes);
+  check(H5Ocopy(source, ".", file, path.c_str(), options, link_creation));
 }
 
 Handle create_group(hid_t location, const std::string& path) {

@@ -16,6 +16,7 @@ class OutputFile {
  public:
   /// `model`, a root group, lends it its user block and its order of links.
   OutputFile(const std::string& path, bool replace, const Node* model = nullptr);
+  ~OutputFile() { file_.abandon_if_unsafe(); }
 
   operator hid_t() const { return file_; }
   const std::string& path() const { return pending_.path(); }
@@ -37,6 +38,10 @@ class OutputFile {
 /// A creation list of this class that stores no times, so that equal runs give equal bytes. It
 /// keeps links and attributes in the order of their creation if the group `model` does.
 Handle creation_list(hid_t kind, const Node* model = nullptr);
+
+/// H5Ocopy, after a check that the disk has room: HDF5 1.10 crashes if a write fails within it.
+void copy_encoded(const Node& source, hid_t file, const std::string& path,
+                  hid_t options = H5P_DEFAULT, hid_t link_creation = H5P_DEFAULT);
 
 /// Makes the groups above it too.
 Handle create_group(hid_t location, const std::string& path);

@@ -217,7 +217,7 @@ class TreeCopy {
     } else {
       const Handle options(H5Pcreate(H5P_OBJECT_COPY));
       check(H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG));
-      check(H5Ocopy(source, ".", copy_, path.c_str(), options, creation));
+      copy_encoded(source, copy_, path, options, creation);
     }
   }
 

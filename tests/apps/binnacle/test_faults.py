@@ -166,7 +166,8 @@ class Faults(harness.Case):
             ({}, CELLS),
             ({}, generate),
         ):
-            samples.gadget(**storage).close()
+            with samples.gadget(counts=(3000, 200), **storage) as file:
+                file["NotParticles"] = np.arange(9000)
             self.succeeds(*words, "--force")
             for size in np.linspace(0, os.path.getsize("out.h5") - 1, 8, dtype=int):
 
