@@ -74,6 +74,11 @@ void Report::warn(const std::vector<std::string>& warnings) {
 void Report::finish() {
   end_phase();
   erase_bar();
+  constexpr std::size_t most_warnings = 40;
+  if (warnings_.size() > most_warnings + 1) {
+    warnings_[most_warnings] = "and " + std::to_string(warnings_.size() - most_warnings) + " more";
+    warnings_.resize(most_warnings + 1);
+  }
   for (const std::string& warning : warnings_) {
     std::fprintf(stderr, "binnacle: warning: %s\n", printable(warning).c_str());
   }

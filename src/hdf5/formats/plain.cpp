@@ -195,6 +195,7 @@ class Finder {
       add(columns[i]);
       belongs[top_of(columns[i])] = true;
     }
+    std::set<std::string> considered;
     std::set<std::string> with_role;
     for (const Role role : {Role::mass, Role::velocity}) {
       for (const Candidate& names : candidates_for(role, fields)) {
@@ -213,7 +214,7 @@ class Finder {
       } else if (top == column.path && column.rows != 1) {
         set.cautions.push_back(column.path + " has " + std::to_string(column.rows) +
                                " rows, not one a particle, and is copied as it is");
-      } else if (column.rows == set.info.count &&
+      } else if (column.rows == set.info.count && considered.insert(top).second &&
                  positions_in(top, fields_of(columns_within(top), top)).empty()) {
         caution_if_alike(column, set);
       }

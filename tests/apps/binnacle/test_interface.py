@@ -55,6 +55,13 @@ class Interface(harness.Case):
         for quiet in (self.succeeds("--quiet", *words), self.succeeds(*words, "--quiet")):
             self.assertEqual(quiet.stdout + quiet.stderr, "")
 
+    def test_many_warnings_are_cut_short(self):
+        with h5py.File("in.h5", "w") as file:
+            samples.add_columns(file, "x y z", 10)
+            samples.add_columns(file, " ".join(f"log{i}" for i in range(50)), 4)
+        lines = self.sorts("in.h5").splitlines()
+        self.assertEqual((len(lines), lines[-1]), (41, "binnacle: warning: and 10 more"))
+
     def test_flags_reach_kokkos(self):
         self.assertIn("--kokkos-", self.launch("--kokkos-help").stdout)
         samples.gadget().close()
