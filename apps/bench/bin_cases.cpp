@@ -1,7 +1,7 @@
 #include "binnacle/group/bin.hpp"
 #include "inputs.hpp"
-#include "shared_cases.hpp"
 #include "kokkos_peers.hpp"
+#include "shared_cases.hpp"
 
 namespace bench {
 namespace {
@@ -53,12 +53,14 @@ std::vector<Row> race(const Array<std::uint32_t>& ids, bool nearly_sorted) {
       [&] {
         Kokkos::parallel_for("bench::iota", Range(0, n), Number{theirs.data.values});
         theirs.radix_sort(cell_bits);
-        Kokkos::parallel_for("bench::offsets", Range(0, offsets.size()), SearchOffsets{theirs.data.keys, offsets});
+        Kokkos::parallel_for("bench::offsets", Range(0, offsets.size()),
+                             SearchOffsets{theirs.data.keys, offsets});
       },
       [&] { Kokkos::deep_copy(theirs.data.keys, ids); });
   require_same_bytes(ours.permutation.data(), theirs.data.values.data(), n * sizeof(int));
   require_same(ours.offsets, offsets);
-  return {against(n, ours.ms, {{vendor + " iota, sort, offsets", ms}, time_bin_sort(ids, ours.offsets)})};
+  return {against(n, ours.ms,
+                  {{vendor + " iota, sort, offsets", ms}, time_bin_sort(ids, ours.offsets)})};
 }
 
 std::vector<Row> drift_case(Size n) {
@@ -76,8 +78,9 @@ BinRace::BinRace(const Array<std::uint32_t>& ids, Size bins, bool nearly_sorted)
 }
 
 void add_bin_cases(std::vector<Case>& cases) {
-  cases.push_back({"bin.random", full_size,
-                   [](Size n) { return race(tabulate<std::uint32_t>(n, RandomBits{cell_bits}), false); }});
+  cases.push_back({"bin.random", full_size, [](Size n) {
+                     return race(tabulate<std::uint32_t>(n, RandomBits{cell_bits}), false);
+                   }});
   cases.push_back({"bin.drift", full_size, drift_case});
 }
 

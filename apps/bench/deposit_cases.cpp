@@ -47,12 +47,17 @@ struct EightAtomics {
 std::vector<Row> cloud_in_cell(Size n) {
   const Array<std::uint32_t> ids = sorted_ids(n, 3 * side_bits);
   const auto along = [&](int axis) { return tabulate<double>(n, InCell{ids, axis}); };
-  const EightAtomics peer{{along(0), along(1), along(2)}, tabulate<double>(n, RandomReal{}), array<double>(side * side * side)};
-  const binnacle::Grid<3> grid({{{0, 0, 0}}, {{1, 1, 1}}, {{true, true, true}}}, {{side, side, side}});
-  const auto positions = binnacle::columns(peer.coordinates[0], peer.coordinates[1], peer.coordinates[2]);
+  const EightAtomics peer{{along(0), along(1), along(2)},
+                          tabulate<double>(n, RandomReal{}),
+                          array<double>(side * side * side)};
+  const binnacle::Grid<3> grid({{{0, 0, 0}}, {{1, 1, 1}}, {{true, true, true}}},
+                               {{side, side, side}});
+  const auto positions =
+      binnacle::columns(peer.coordinates[0], peer.coordinates[1], peer.coordinates[2]);
   const auto ours = array<double>(grid.num_cells());
   Workspace workspace;
-  const double ms = time_ms([&] { binnacle::deposit(workspace, positions, peer.weights, grid, ours); });
+  const double ms =
+      time_ms([&] { binnacle::deposit(workspace, positions, peer.weights, grid, ours); });
   const double peer_ms = time_ms([&] {
     Kokkos::deep_copy(Exec(), peer.field, 0.0);
     Kokkos::parallel_for("bench::deposit", Range(0, n), peer);
@@ -63,6 +68,8 @@ std::vector<Row> cloud_in_cell(Size n) {
 
 }  // namespace
 
-void add_deposit_cases(std::vector<Case>& cases) { cases.push_back({"deposit.cic", full_size, cloud_in_cell}); }
+void add_deposit_cases(std::vector<Case>& cases) {
+  cases.push_back({"deposit.cic", full_size, cloud_in_cell});
+}
 
 }  // namespace bench

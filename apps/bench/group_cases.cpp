@@ -14,12 +14,16 @@ using Ids = Array<std::uint32_t>;
 class GroupRace {
  public:
   GroupRace(const Ids& ids, int bits, bool reproducible = false)
-      : n_(static_cast<Size>(ids.size())), bits_(bits),
-        input_{ids, tabulate<double>(n_, RandomReal{})}, sums_(array<double>(Size{1} << bits)) {
+      : n_(static_cast<Size>(ids.size())),
+        bits_(bits),
+        input_{ids, tabulate<double>(n_, RandomReal{})},
+        sums_(array<double>(Size{1} << bits)) {
     Workspace workspace;
     binnacle::GroupOptions options;
     options.reproducible = reproducible;
-    ms_ = time_ms([&] { binnacle::group_reduce(workspace, ids, input_.values, sums_, binnacle::Sum{}, options); });
+    ms_ = time_ms([&] {
+      binnacle::group_reduce(workspace, ids, input_.values, sums_, binnacle::Sum{}, options);
+    });
   }
 
   Timing scatter_view() const {
@@ -34,7 +38,8 @@ class GroupRace {
   Timing copy() const {
     const Array<char> from("from", 6 * n_);
     const Array<char> to("to", 6 * n_);
-    sorted_sums(true, [](const Action& run, const Action& restore) { return restore(), run(), 0.0; });
+    sorted_sums(true,
+                [](const Action& run, const Action& restore) { return restore(), run(), 0.0; });
     return {"copy of 12 B an element", time_ms([&] { Kokkos::deep_copy(Exec(), to, from); })};
   }
 
@@ -81,10 +86,11 @@ struct Zipf {
   Ids id_of_rank;
   KOKKOS_FUNCTION std::uint32_t operator()(Size i) const {
     int high = static_cast<int>(cumulative.size()) - 1;
-    const double drawn = RandomReal{6}(i) * cumulative(high);
+    const double drawn = RandomReal{6}(i)*cumulative(high);
     for (int low = 0; low < high;) {
       const int middle = (low + high) / 2;
-      (cumulative(middle) <= drawn ? low : high) = cumulative(middle) <= drawn ? middle + 1 : middle;
+      (cumulative(middle) <= drawn ? low : high) =
+          cumulative(middle) <= drawn ? middle + 1 : middle;
     }
     return id_of_rank(high);
   }
@@ -94,9 +100,11 @@ std::vector<Row> skewed_case(Size n) {
   constexpr Size groups = Size{1} << cell_bits;
   const auto cumulative = array<double>(groups);
   const auto on_host = Kokkos::create_mirror_view(cumulative);
-  for (Size r = 0; r < groups; ++r) on_host(r) = (r > 0 ? on_host(r - 1) : 0) + 1.0 / static_cast<double>(r + 1);
+  for (Size r = 0; r < groups; ++r)
+    on_host(r) = (r > 0 ? on_host(r - 1) : 0) + 1.0 / static_cast<double>(r + 1);
   Kokkos::deep_copy(cumulative, on_host);
-  const GroupRace race(tabulate<std::uint32_t>(n, Zipf{cumulative, random_permutation(groups)}), cell_bits);
+  const GroupRace race(tabulate<std::uint32_t>(n, Zipf{cumulative, random_permutation(groups)}),
+                       cell_bits);
   return {race.row({race.scatter_view(), race.sorted_sums(true, time_ms)})};
 }
 

@@ -51,7 +51,8 @@ double time_ms(const Action& run, const Action& restore) {
     print_kernels(run);
   }
   std::vector<double> times;
-  for (double total = 0; times.size() < least_runs || (total < enough_ms && times.size() < most_runs);) {
+  for (double total = 0;
+       times.size() < least_runs || (total < enough_ms && times.size() < most_runs);) {
     restore();
     Kokkos::fence();
     const Kokkos::Timer timer;
@@ -77,13 +78,15 @@ Row worst_of(const std::vector<Row>& rows) {
 void require_same_bytes(const void* ours, const void* theirs, std::size_t bytes) {
   const auto* a = static_cast<const std::uint32_t*>(ours);
   const auto* b = static_cast<const std::uint32_t*>(theirs);
-  require_none(static_cast<Size>(bytes / 4), KOKKOS_LAMBDA(Size i, Size & count) { count += a[i] != b[i]; });
+  require_none(
+      static_cast<Size>(bytes / 4), KOKKOS_LAMBDA(Size i, Size & count) { count += a[i] != b[i]; });
 }
 
 void require_close(const Array<double>& ours, const Array<double>& theirs) {
-  require_none(static_cast<Size>(ours.size()), KOKKOS_LAMBDA(Size i, Size & count) {
-    count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i));
-  });
+  require_none(
+      static_cast<Size>(ours.size()), KOKKOS_LAMBDA(Size i, Size & count) {
+        count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i));
+      });
 }
 
 }  // namespace bench

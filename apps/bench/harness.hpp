@@ -51,7 +51,8 @@ inline constexpr Size full_size = Size{1} << 27;
 
 /// The median time of `run`, after a warm-up, with a fence on both sides. `restore` comes before
 /// each run and is not timed.
-double time_ms(const Action& run, const Action& restore = [] {});
+double time_ms(
+    const Action& run, const Action& restore = [] {});
 
 /// Makes time_ms also print the time of each Kokkos kernel in one more run.
 void show_kernels(bool show);

@@ -23,18 +23,21 @@ using Pair = hwy::K64V64;
 template <class Space, class Peer>
 std::vector<Row> sort_race(Size n, const std::string& name, const Peer& peer) {
   using Data = Pairs<std::uint64_t, std::uint32_t>;
-  const Data input{tabulate<std::uint64_t>(n, RandomBits{63}), tabulate<std::uint32_t>(n, Identity{})};
+  const Data input{tabulate<std::uint64_t>(n, RandomBits{63}),
+                   tabulate<std::uint32_t>(n, Identity{})};
   const Data ours = Data::of_size(n);
   binnacle::Workspace<Space> workspace;
-  const double ms = time_ms([&] { binnacle::sort_by_key(workspace, ours.keys, ours.values); }, [&] { ours.assign(input); });
+  const double ms = time_ms([&] { binnacle::sort_by_key(workspace, ours.keys, ours.values); },
+                            [&] { ours.assign(input); });
 
   std::vector<Pair> pairs(n);
-  const double peer_ms = time_ms([&] { peer(pairs); }, [&] {
-    for (Size i = 0; i < n; ++i) {
-      pairs[i].key = input.keys(i);
-      pairs[i].value = input.values(i);
-    }
-  });
+  const double peer_ms = time_ms([&] { peer(pairs); },
+                                 [&] {
+                                   for (Size i = 0; i < n; ++i) {
+                                     pairs[i].key = input.keys(i);
+                                     pairs[i].value = input.values(i);
+                                   }
+                                 });
   require_same(ours.keys, tabulate<std::uint64_t>(n, [&](Size i) { return pairs[i].key; }));
   require_same(ours.values, tabulate<std::uint32_t>(n, [&](Size i) { return pairs[i].value; }));
   return {{n, ms, {name, peer_ms}}};
@@ -62,17 +65,19 @@ void add_host_cases(std::vector<Case>& cases) {
 #ifdef KOKKOS_ENABLE_SERIAL
   cases.push_back({"host.sort.one", host_size, [](Size n) {
                      const hwy::Sorter sorter;
-                     return sort_race<Kokkos::Serial>(n, "Highway vqsort", [&](std::vector<Pair>& pairs) {
-                       sorter(pairs.data(), pairs.size(), hwy::SortAscending());
-                     });
+                     return sort_race<Kokkos::Serial>(
+                         n, "Highway vqsort", [&](std::vector<Pair>& pairs) {
+                           sorter(pairs.data(), pairs.size(), hwy::SortAscending());
+                         });
                    }});
 #endif
-  cases.push_back({"host.sort.all", host_size, [](Size n) {
-                     return sort_race<Exec>(n, "__gnu_parallel::stable_sort", [](std::vector<Pair>& pairs) {
-                       __gnu_parallel::stable_sort(pairs.begin(), pairs.end(),
-                                                   [](const Pair& a, const Pair& b) { return a.key < b.key; });
-                     });
-                   }});
+  cases.push_back(
+      {"host.sort.all", host_size, [](Size n) {
+         return sort_race<Exec>(n, "__gnu_parallel::stable_sort", [](std::vector<Pair>& pairs) {
+           __gnu_parallel::stable_sort(pairs.begin(), pairs.end(),
+                                       [](const Pair& a, const Pair& b) { return a.key < b.key; });
+         });
+       }});
   cases.push_back({"host.bin", host_size, bin_case});
   cases.push_back({"host.group", host_size, group_case});
 }

@@ -6,10 +6,11 @@ namespace bench {
 
 Positions positions_of(models::Model model, Size n) {
   const Positions positions("positions", n);
-  Kokkos::parallel_for("bench::positions", Range(0, n), KOKKOS_LAMBDA(Size i) {
-    const models::Vector position = models::particle(model, 1, i).position;
-    for (int axis = 0; axis < 3; ++axis) positions(i, axis) = position[axis];
-  });
+  Kokkos::parallel_for(
+      "bench::positions", Range(0, n), KOKKOS_LAMBDA(Size i) {
+        const models::Vector position = models::particle(model, 1, i).position;
+        for (int axis = 0; axis < 3; ++axis) positions(i, axis) = position[axis];
+      });
   return positions;
 }
 

@@ -43,7 +43,8 @@ Timing time_scatter_view(const Array<std::uint32_t>& ids, const Array<double>& v
   return {"ScatterView", time_ms([&] {
             Kokkos::deep_copy(Exec(), target, 0.0);
             scatter.reset_except(target);
-            Kokkos::parallel_for("bench::scatter", Range(0, ids.size()), ScatterAdd{ids, values, scatter});
+            Kokkos::parallel_for("bench::scatter", Range(0, ids.size()),
+                                 ScatterAdd{ids, values, scatter});
             Kokkos::Experimental::contribute(target, scatter);
           })};
 }

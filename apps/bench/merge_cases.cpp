@@ -32,9 +32,11 @@ std::vector<Row> segmented_case(Size n) {
   const Array<int> offsets = mixed_offsets(n);
   const SortRace<std::uint32_t> race(tabulate<std::uint32_t>(n, RandomBits{32}),
                                      [&](Workspace& workspace, auto keys, auto values) {
-                                       binnacle::segmented_sort_by_key(workspace, offsets, keys, values);
+                                       binnacle::segmented_sort_by_key(workspace, offsets, keys,
+                                                                       values);
                                      });
-  return {race.row({race.peer(vendor + " segmented sort", [&](auto& pairs) { pairs.segmented_sort(offsets); })})};
+  return {race.row({race.peer(vendor + " segmented sort",
+                              [&](auto& pairs) { pairs.segmented_sort(offsets); })})};
 }
 
 }  // namespace

@@ -63,9 +63,10 @@ Array<double> dense_sums(const PeerRunSums<Key>& peer, Size groups) {
   const Array<double> dense("dense", groups);
   const auto sums = peer.sums;
   const auto count = peer.count;
-  Kokkos::parallel_for("bench::dense", Range(0, sums.keys.size()), KOKKOS_LAMBDA(Size i) {
-    if (i < count(0)) dense(sums.keys(i)) = sums.values(i);
-  });
+  Kokkos::parallel_for(
+      "bench::dense", Range(0, sums.keys.size()), KOKKOS_LAMBDA(Size i) {
+        if (i < count(0)) dense(sums.keys(i)) = sums.values(i);
+      });
   return dense;
 }
 

@@ -60,8 +60,9 @@ void PeerPairs<Key, Value>::radix_sort(int end_bit) {
 template <class Key, class Value>
 void PeerPairs<Key, Value>::merge_sort() {
   with_temporary(temporary, [&](void* pointer, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceMergeSort::StableSortPairs(pointer, bytes, data.keys.data(), data.values.data(),
-                                                 static_cast<int>(data.keys.size()), OwnLess{}, stream);
+    return cub::DeviceMergeSort::StableSortPairs(
+        pointer, bytes, data.keys.data(), data.values.data(), static_cast<int>(data.keys.size()),
+        OwnLess{}, stream);
   });
 }
 
@@ -79,9 +80,9 @@ template <class Key>
 void PeerRunSums<Key>::run(const Pairs<Key, double>& sorted, int shift) {
   const auto reduce = [&](auto keys) {
     with_temporary(temporary, [&](void* pointer, std::size_t& bytes, cudaStream_t stream) {
-      return cub::DeviceReduce::ReduceByKey(pointer, bytes, keys, sums.keys.data(), sorted.values.data(),
-                                            sums.values.data(), count.data(), cuda::std::plus<>{},
-                                            static_cast<int>(sorted.keys.size()), stream);
+      return cub::DeviceReduce::ReduceByKey(
+          pointer, bytes, keys, sums.keys.data(), sorted.values.data(), sums.values.data(),
+          count.data(), cuda::std::plus<>{}, static_cast<int>(sorted.keys.size()), stream);
     });
   };
   if (shift == 0) return reduce(sorted.keys.data());

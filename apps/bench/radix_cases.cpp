@@ -6,7 +6,8 @@ namespace {
 
 using binnacle::Algorithm;
 using Usual = binnacle::detail::DefaultTuning<Exec>;
-using PublicKokkosAlone = std::conditional_t<Usual::direct, Usual, binnacle::detail::PortableTuning>;
+using PublicKokkosAlone =
+    std::conditional_t<Usual::direct, Usual, binnacle::detail::PortableTuning>;
 
 template <class Key, class Tuning = Usual>
 Case radix_case(const std::string& name, int bits, Algorithm algorithm) {
@@ -14,10 +15,12 @@ Case radix_case(const std::string& name, int bits, Algorithm algorithm) {
             binnacle::SortOptions options;
             options.end_bit = bits;
             options.algorithm = algorithm;
-            const SortRace<Key> race(
-                tabulate<Key>(n, RandomBits{bits}), [&](Workspace& workspace, auto keys, auto values) {
-                  binnacle::sort_by_key(binnacle::detail::Tuned<Tuning, Exec>{workspace}, keys, values, options);
-                });
+            const SortRace<Key> race(tabulate<Key>(n, RandomBits{bits}),
+                                     [&](Workspace& workspace, auto keys, auto values) {
+                                       binnacle::sort_by_key(
+                                           binnacle::detail::Tuned<Tuning, Exec>{workspace}, keys,
+                                           values, options);
+                                     });
             return {race.row({race.radix_peer(bits)})};
           }};
 }
@@ -28,7 +31,8 @@ void add_radix_cases(std::vector<Case>& cases) {
   cases.push_back(radix_case<std::uint32_t>("radix.u32", 32, Algorithm::onesweep));
   cases.push_back(radix_case<std::uint64_t>("radix.u64", 63, Algorithm::onesweep));
   cases.push_back(radix_case<std::uint32_t>("radix.portable", 32, Algorithm::reduce_then_scan));
-  cases.push_back(radix_case<std::uint32_t, PublicKokkosAlone>("radix.counters", 32, Algorithm::reduce_then_scan));
+  cases.push_back(radix_case<std::uint32_t, PublicKokkosAlone>("radix.counters", 32,
+                                                               Algorithm::reduce_then_scan));
 }
 
 }  // namespace bench

@@ -16,7 +16,8 @@ class SortRace {
         input_{keys, tabulate<Value>(n_, Identity{})},
         ours_(input_.of_size(n_)) {
     Workspace workspace;
-    ms_ = time_ms([&] { sort(workspace, ours_.keys, ours_.values); }, [&] { ours_.assign(input_); });
+    ms_ =
+        time_ms([&] { sort(workspace, ours_.keys, ours_.values); }, [&] { ours_.assign(input_); });
   }
 
   /// Times `sort(PeerPairs&)`. A stable peer must give the same pairs, and any other the same keys.

@@ -1,5 +1,8 @@
 // permute, and the whole step.
+#include <algorithm>
 #include <array>
+#include <numeric>
+#include <random>
 
 #include "binnacle/group/group_reduce.hpp"
 #include "binnacle/group/permute.hpp"
@@ -34,7 +37,8 @@ struct Gather {
 
 void gather_each(const Order& order, const Particles& from, const Particles& to) {
   for (std::size_t f = 0; f < from.fields.size(); ++f) {
-    Kokkos::parallel_for("bench::gather", Range(0, order.size()), Gather{order, from.fields[f], to.fields[f]});
+    Kokkos::parallel_for("bench::gather", Range(0, order.size()),
+                         Gather{order, from.fields[f], to.fields[f]});
   }
 }
 
@@ -45,7 +49,8 @@ binnacle::Fields<Exec> from_to(const Particles& from, const Particles& to) {
 }
 
 void require_same_fields(const Particles& ours, const Particles& theirs) {
-  for (std::size_t f = 0; f < ours.fields.size(); ++f) require_same(ours.fields[f], theirs.fields[f]);
+  for (std::size_t f = 0; f < ours.fields.size(); ++f)
+    require_same(ours.fields[f], theirs.fields[f]);
 }
 
 std::vector<Row> permute_race(const Order& order) {
@@ -61,18 +66,23 @@ std::vector<Row> permute_race(const Order& order) {
   return {{n, ms, {"one gather a field", peer_ms}}};
 }
 
-/// Sorting by these moves 95% of the rows a little, and the others anywhere.
-struct LocalPlace {
-  Size n;
-  KOKKOS_FUNCTION Size operator()(Size i) const {
-    models::Random random(7, i);
-    const bool far = random.uniform() < 0.05;
-    return far ? static_cast<Size>(random.bits() % n) : i + static_cast<Size>(random.bits() % 64);
-  }
-};
-
+/// 5% of the rows, drawn at random, trade places with each other. The others are shuffled within
+/// their block of 64.
 std::vector<Row> local_case(Size n) {
-  return permute_race(sorted_pairs(tabulate<std::uint32_t>(n, LocalPlace{n})).values);
+  const auto order = array<std::uint32_t>(n);
+  const auto rows = Kokkos::create_mirror_view(order);
+  std::iota(rows.data(), rows.data() + n, 0);
+  std::mt19937 random(7);
+  for (Size block = 0; block + 64 <= n; block += 64)
+    std::shuffle(&rows(block), &rows(block) + 64, random);
+  std::vector<Size> far;
+  for (Size i = 0; i < n; ++i) {
+    if (random() % 20 != 0) continue;
+    far.push_back(i);
+    std::swap(rows(i), rows(far[random() % far.size()]));
+  }
+  Kokkos::deep_copy(order, rows);
+  return permute_race(order);
 }
 
 /// The key kernel that a user of the peer would write.
@@ -81,7 +91,8 @@ struct KeysAndNumbers {
   Pairs<Key, std::uint32_t> pairs;
   KOKKOS_FUNCTION static std::uint32_t cell(double coordinate) {
     constexpr double cells = 1 << 21;
-    const double t = ::floor((coordinate + models::plummer_cut) * (cells / (2 * models::plummer_cut)));
+    const double t =
+        ::floor((coordinate + models::plummer_cut) * (cells / (2 * models::plummer_cut)));
     return static_cast<std::uint32_t>(t < 0 ? 0 : t < cells ? t : cells - 1);
   }
   KOKKOS_FUNCTION void operator()(Size i) const {
@@ -125,7 +136,9 @@ std::vector<Row> step_race(Size n, bool warm) {
   PeerPairs<Key, std::uint32_t> pairs(n);
   PeerRunSums<Key> runs(Size{1} << cell_bits);
   const auto peer_step = [&] {
-    Kokkos::parallel_for("bench::keys", Range(0, n), KeysAndNumbers{from.fields[0], from.fields[1], from.fields[2], pairs.data});
+    Kokkos::parallel_for(
+        "bench::keys", Range(0, n),
+        KeysAndNumbers{from.fields[0], from.fields[1], from.fields[2], pairs.data});
     pairs.radix_sort(63);
     gather_each(pairs.data.values, from, theirs);
     runs.run({pairs.data.keys, theirs.mass()}, cell_shift);
@@ -133,7 +146,8 @@ std::vector<Row> step_race(Size n, bool warm) {
   if (warm) {
     peer_step();
     std::swap(from, theirs);
-    Kokkos::parallel_for("bench::nudge", Range(0, n), Nudge{from.fields[0], from.fields[1], from.fields[2]});
+    Kokkos::parallel_for("bench::nudge", Range(0, n),
+                         Nudge{from.fields[0], from.fields[1], from.fields[2]});
   }
 
   Workspace workspace;
@@ -144,9 +158,11 @@ std::vector<Row> step_race(Size n, bool warm) {
   binnacle::SpatialOptions options;
   options.nearly_sorted = warm;
   const double ms = time_ms([&] {
-    binnacle::spatial_sort(workspace, from.positions(), box_of(models::Model::plummer), keys, order, options);
+    binnacle::spatial_sort(workspace, from.positions(), box_of(models::Model::plummer), keys, order,
+                           options);
     binnacle::permute(workspace, order, fields);
-    binnacle::group_reduce(workspace, binnacle::computed(n, CellOfKey{keys}), ours.mass(), masses, binnacle::Sum{});
+    binnacle::group_reduce(workspace, binnacle::computed(n, CellOfKey{keys}), ours.mass(), masses,
+                           binnacle::Sum{});
   });
   const double peer_ms = time_ms(peer_step);
   require_same(keys, pairs.data.keys);
@@ -158,7 +174,8 @@ std::vector<Row> step_race(Size n, bool warm) {
 }  // namespace
 
 void add_step_cases(std::vector<Case>& cases) {
-  cases.push_back({"permute.random", full_size, [](Size n) { return permute_race(random_permutation(n)); }});
+  cases.push_back(
+      {"permute.random", full_size, [](Size n) { return permute_race(random_permutation(n)); }});
   cases.push_back({"permute.local", full_size, local_case});
   cases.push_back({"step.cold", full_size, [](Size n) { return step_race(n, false); }});
   cases.push_back({"step.warm", full_size, [](Size n) { return step_race(n, true); }});

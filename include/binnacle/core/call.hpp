@@ -12,7 +12,8 @@
 namespace binnacle::detail {
 
 template <class Exec>
-inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+inline constexpr bool runs_on_host =
+    Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 /// Hands out aligned pieces of a block. Without a block it only adds up their sizes, so one
 /// description both sizes and carves a call's temporaries.
@@ -52,8 +53,8 @@ class Arena {
 /// The calling team's level-0 scratch as a `Scratch`, uninitialised.
 template <class Scratch, class Team>
 BINNACLE_INLINE Scratch& scratch_of(const Team& team) {
-  return *static_cast<Scratch*>(known_scratch(
-      team.team_scratch(0).get_shmem_aligned(sizeof(Scratch), alignof(Scratch))));
+  return *static_cast<Scratch*>(
+      known_scratch(team.team_scratch(0).get_shmem_aligned(sizeof(Scratch), alignof(Scratch))));
 }
 
 template <class Kernel>
@@ -116,7 +117,12 @@ class Call {
   /// carve, and hold anything.
   template <class Describe>
   auto carve(const Describe& describe) {
-    char* block = workspace_.acquire(name_, bytes_for(describe));
+    return carve(describe, workspace_);
+  }
+
+  template <class Describe>
+  auto carve(const Describe& describe, Workspace<Exec>& from) const {
+    char* block = from.acquire(name_, bytes_for(describe));
     const std::size_t skew = reinterpret_cast<std::uintptr_t>(block) % Arena::alignment;
     Arena arena(skew == 0 ? block : block + (Arena::alignment - skew));
     return describe(arena);
@@ -135,11 +141,17 @@ class Call {
     using Shape = typename Kernel::Shape;
     using Scratch = typename Kernel::Scratch;
     using Bounds = Kokkos::LaunchBounds<Shape::threads, Shape::resident>;
+    static_assert(runs_on_host<Exec> ||
+                      sizeof(Scratch) + alignof(Scratch) + 8 * (Shape::threads + 3) <= 48 * 1024,
+                  "binnacle: the element type is too large for a team's scratch");
     if (league == 0) return;
     require(league <= largest<int>, "the input needs ", league, " teams, more than Kokkos runs");
     Kokkos::TeamPolicy<Exec, Bounds, Kokkos::Schedule<Schedule>> policy(
         exec(), static_cast<int>(league), Shape::threads, 1);
-    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + alignof(Scratch)));
+    // Host scratch is an allocation that grows, so every kernel asks for all that any needs.
+    policy.set_scratch_size(0,
+                            Kokkos::PerTeam(max<std::size_t>(sizeof(Scratch) + alignof(Scratch),
+                                                             runs_on_host<Exec> ? 28 * 1024 : 0)));
     if constexpr (runs_on_host<Exec>) policy.set_chunk_size(1);
     Kokkos::parallel_for(label(phase), light(policy), WithScratch<Kernel>{kernel});
   }

@@ -59,7 +59,9 @@ class BitWindow {
   }
 
   /// The window that inverts the bits of `flip` in each digit.
-  BINNACLE_INLINE BitWindow flipped(unsigned flip) const { return {shift_, mask_, flip_ ^ flip, 0}; }
+  BINNACLE_INLINE BitWindow flipped(unsigned flip) const {
+    return {shift_, mask_, flip_ ^ flip, 0};
+  }
 
  private:
   BINNACLE_INLINE BitWindow(int shift, unsigned mask, unsigned flip, int /*tag*/)
@@ -75,7 +77,22 @@ namespace detail {
 /// The type that kernels handle a key as. Integers of one width share their kernels, and the sign
 /// is then part of the KeyOrder.
 template <class Key>
-using StoredKey = std::conditional_t<std::is_floating_point_v<Key>, Key, UnsignedOfSize<sizeof(Key)>>;
+using StoredKey =
+    std::conditional_t<std::is_floating_point_v<Key>, Key, UnsignedOfSize<sizeof(Key)>>;
+
+/// Bounds on some keys' ordered form. As an operator it widens them.
+template <class Bits>
+struct KeyRange {
+  Bits low;
+  Bits high;
+
+  BINNACLE_INLINE static KeyRange unknown() { return {largest<Bits>, 0}; }
+  BINNACLE_INLINE bool known() const { return low <= high; }
+  BINNACLE_INLINE void init(KeyRange& range) const { range = unknown(); }
+  BINNACLE_INLINE void join(KeyRange& range, const KeyRange& more) const {
+    range = {min(range.low, more.low), max(range.high, more.high)};
+  }
+};
 
 /// A sort's order, as a map from a stored key to an unsigned number that is to ascend.
 template <class Stored>
@@ -100,10 +117,10 @@ struct KeyOrder {
 
   BINNACLE_INLINE int bits() const { return end_bit - begin_bit; }
 
-  /// The digit at `place` when the window is cut into digits of `width` bits.
-  BINNACLE_INLINE BitWindow<Stored> digit(int place, int width) const {
-    const int shift = begin_bit + place * width;
-    return BitWindow<Stored>(shift, min(width, end_bit - shift))
+  /// The digit at `place`, of `places` that start `step` bits apart. The last takes what is left.
+  BINNACLE_INLINE BitWindow<Stored> digit(int place, int places, int step) const {
+    const int shift = begin_bit + place * step;
+    return BitWindow<Stored>(shift, place + 1 < places ? step : end_bit - shift)
         .flipped(static_cast<unsigned>(flip >> shift));
   }
 };

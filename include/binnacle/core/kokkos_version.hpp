@@ -7,11 +7,8 @@
 
 namespace binnacle::detail {
 
-/// Whether Kokkos Tools callbacks report fences and execution space instances.
-inline constexpr bool tools_see_fences = KOKKOS_VERSION >= 30700;
-
-/// A View's first element. Older versions give a View of Kokkos::Array a pointer to the scalars, and
-/// outside LayoutRight they store each component apart.
+/// A View's first element. Older versions give a View of Kokkos::Array a pointer to the scalars,
+/// and outside LayoutRight they store each component apart.
 template <class View>
 auto* elements_of(const View& view) {
   using Element = typename View::value_type;

@@ -78,11 +78,11 @@ inline constexpr bool is_builtin =
 template <class Op, class T, class = void>
 inline constexpr bool is_operator_on = false;
 template <class Op, class T>
-inline constexpr bool is_operator_on<
-    Op, T,
-    std::void_t<decltype(std::declval<const Op&>().init(std::declval<T&>())),
-                decltype(std::declval<const Op&>().join(std::declval<T&>(),
-                                                        std::declval<const T&>()))>> = true;
+inline constexpr bool
+    is_operator_on<Op, T,
+                   std::void_t<decltype(std::declval<const Op&>().init(std::declval<T&>())),
+                               decltype(std::declval<const Op&>().join(
+                                   std::declval<T&>(), std::declval<const T&>()))>> = true;
 
 template <class T, class Op>
 BINNACLE_INLINE T identity(const Op& op) {
@@ -101,7 +101,7 @@ BINNACLE_INLINE void atomic_join(const Op& op, T& target, const T& x) {
   using Word = UnsignedOfSize<sizeof(T)>;
   auto* word = reinterpret_cast<Word*>(&target);
   if constexpr (std::is_same_v<Op, Sum> && std::is_floating_point_v<T>) {
-    Kokkos::atomic_add(&target, x);
+    atomic_add_real(&target, x);
   } else if constexpr (std::is_same_v<Op, Sum> && std::is_integral_v<T>) {
     Kokkos::atomic_add(word, static_cast<Word>(x));
   } else {

@@ -32,14 +32,16 @@ template <class Reader>
 struct CheckSorted {
   Reader keys;
   BINNACLE_INLINE void operator()(Count i) const {
-    if (keys(i + 1) < keys(i)) Kokkos::abort("binnacle: `sorted` is set, but the keys do not ascend");
+    if (keys(i + 1) < keys(i))
+      Kokkos::abort("binnacle: `sorted` is set, but the keys do not ascend");
   }
 };
 
 template <class Exec, class Reader>
 void check_sorted([[maybe_unused]] const Call<Exec>& call, [[maybe_unused]] const Reader& keys,
                   [[maybe_unused]] Count n) {
-  if constexpr (debug_checks) call.for_each("check", max<Count>(n - 1, 0), CheckSorted<Reader>{keys});
+  if constexpr (debug_checks)
+    call.for_each("check", max<Count>(n - 1, 0), CheckSorted<Reader>{keys});
 }
 
 }  // namespace binnacle::detail

@@ -142,6 +142,19 @@ auto reader_of(const Input& input) {
   }
 }
 
+/// How far a host thread that streams through an array asks ahead, since the hardware's own
+/// prefetch stops at every page.
+inline constexpr int host_read_ahead = 256;
+
+/// Asks for element `i` of an array. Any other reader is left alone.
+template <class Reader>
+BINNACLE_INLINE void read_ahead(const Reader& /*reader*/, Count /*i*/) {}
+
+template <class T>
+BINNACLE_INLINE void read_ahead(const Span<T>& span, Count i) {
+  prefetch(span.data + i);
+}
+
 /// Room for a `T` that need not have a default constructor.
 template <class T>
 union Slot {

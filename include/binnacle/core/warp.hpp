@@ -15,14 +15,17 @@
 #include <cstdint>
 #include <thread>
 
+// BINNACLE_APART marks a long or rare path that unrolled GPU code should not hold copies of.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define BINNACLE_ON_GPU
 #define BINNACLE_INLINE KOKKOS_FORCEINLINE_FUNCTION
+#define BINNACLE_APART KOKKOS_FUNCTION __attribute__((noinline))
 #define BINNACLE_UNROLL _Pragma("unroll")
 #define BINNACLE_UNROLL_BY_4 _Pragma("unroll 4")
 #define BINNACLE_NO_UNROLL _Pragma("unroll 1")
 #else
 #define BINNACLE_INLINE KOKKOS_INLINE_FUNCTION
+#define BINNACLE_APART KOKKOS_FUNCTION
 #define BINNACLE_UNROLL
 #define BINNACLE_UNROLL_BY_4
 #define BINNACLE_NO_UNROLL
@@ -200,6 +203,16 @@ BINNACLE_INLINE void polled_device_store(std::uint32_t* address, std::uint32_t w
   asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(word));
 #else
   polled_store(address, word);
+#endif
+}
+
+/// An atomic add of a float or double. CUDA's own spares Kokkos's test of the address space.
+template <class Real>
+BINNACLE_INLINE void atomic_add_real(Real* address, Real x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 600
+  atomicAdd(address, x);
+#else
+  Kokkos::atomic_add(address, x);
 #endif
 }
 

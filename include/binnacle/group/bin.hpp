@@ -22,13 +22,16 @@ class Bins {
   Indices permutation;
   Indices offsets;
 
-  std::int64_t num_bins() const { return detail::max<std::int64_t>(detail::size_of(offsets) - 1, 0); }
+  std::int64_t num_bins() const {
+    return detail::max<std::int64_t>(detail::size_of(offsets) - 1, 0);
+  }
 
   /// The number of particles that are not stray. Fences the instance.
   template <class On>
   std::int64_t num_kept(On&& on) const {
     const detail::Call<detail::ExecOf<On>> call("num_kept", on);
-    return offsets.size() == 0 ? 0 : static_cast<std::int64_t>(call.fetch(offsets.data() + num_bins()));
+    return offsets.size() == 0 ? 0
+                               : static_cast<std::int64_t>(call.fetch(offsets.data() + num_bins()));
   }
 
  private:
@@ -59,12 +62,10 @@ struct BinsAccess {
 /// A search for each bin reads less than a pass over the ids, and no gap of empty bins slows it.
 template <class Offsets>
 struct FindOffsets {
-  Span<std::uint32_t> sorted;
-  Count n;
+  SearchableKeys<Span<std::uint32_t>> ids;
   Offsets offsets;
   BINNACLE_INLINE void operator()(Count bin) const {
-    offsets(bin) = static_cast<typename Offsets::value_type>(
-        first_where<Count>(0, n, [&](Count i) { return sorted(i) >= bin; }));
+    offsets(bin) = static_cast<typename Offsets::value_type>(ids.count_below(bin));
   }
 };
 
@@ -79,20 +80,6 @@ void require_num_bins(const Call<Exec>& call, Count num_bins) {
                ", but must be from 0 to ", most_sorted_groups);
 }
 
-/// Fills `permutation` with the stable order of 32-bit keys up to `highest`, and returns the sorted
-/// keys, if they are wanted, in the workspace.
-template <class Tuning, class Exec, class Source, class Permutation>
-Span<std::uint32_t> sort_ids(Call<Exec>& call, const Source& keys, Count highest, bool keys_wanted,
-                             const Permutation& permutation, const SortOptions& options) {
-  using Sort = IndexSort<Tuning, Span<std::uint32_t>, decltype(words_of(permutation))>;
-  const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, size_of(permutation), order_of_ids(highest), options, {},
-                keys_wanted, words_of(permutation));
-  });
-  sorter.run(call, keys);
-  return sorter.sorted_keys();
-}
-
 template <class Tuning, class Exec, class Ids, class Permutation, class Offsets>
 void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
               const Offsets& offsets, const SortOptions& options) {
@@ -100,8 +87,15 @@ void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
   const Count num_bins = size_of(offsets) - 1;
   call.require(!options.descending && options.begin_bit == 0 && options.end_bit == -1,
                "takes the hints nearly_sorted and algorithm, but no direction or bit window");
-  const auto sorted = sort_ids<Tuning>(call, clamped_keys(ids, num_bins), num_bins, true, permutation, options);
-  call.for_each("offsets", num_bins + 1, FindOffsets<decltype(span_of(offsets))>{sorted, n, span_of(offsets)});
+  using Sort = IndexSort<Tuning, Span<std::uint32_t>, decltype(words_of(permutation))>;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, n, order_of_ids(num_bins), options, {}, KeyUse::search,
+                words_of(permutation));
+  });
+  sorter.run(call, clamped_keys(ids, num_bins));
+  call.for_each(
+      "offsets", num_bins + 1,
+      FindOffsets<decltype(span_of(offsets))>{sorter.searchable_keys(n), span_of(offsets)});
 }
 
 }  // namespace detail

@@ -21,9 +21,11 @@ template <class Size, class F>
 AdaptedField<F> field(Size n, F f) {
   static_assert(std::is_integral_v<Size>, "binnacle::field: the size must be an integer");
   using Reference = std::invoke_result_t<const F&, std::int64_t>;
-  static_assert(std::is_lvalue_reference_v<Reference> && !std::is_const_v<std::remove_reference_t<Reference>> &&
-                    std::is_trivially_copyable_v<std::remove_reference_t<Reference>>,
-                "binnacle::field: f(i) must return a writable reference to a trivially copyable type");
+  static_assert(
+      std::is_lvalue_reference_v<Reference> &&
+          !std::is_const_v<std::remove_reference_t<Reference>> &&
+          std::is_trivially_copyable_v<std::remove_reference_t<Reference>>,
+      "binnacle::field: f(i) must return a writable reference to a trivially copyable type");
   detail::require(static_cast<std::int64_t>(n) >= 0, "binnacle::field", "the size is ", +n);
   return {static_cast<std::int64_t>(n), f};
 }
@@ -76,8 +78,8 @@ struct FieldList {
 }  // namespace detail
 
 /// A list of fields for permute, made at run time. Axis 0 of a field is the particle; types, ranks
-/// and layouts can be mixed. `Space` is a memory space or an execution space. A list with an adapted
-/// field can only be permuted on `Space::execution_space`.
+/// and layouts can be mixed. `Space` is a memory space or an execution space. A list with an
+/// adapted field can only be permuted on `Space::execution_space`.
 template <class Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Fields {
  public:
@@ -95,11 +97,12 @@ class Fields {
   Fields& add(const From& from, const To& to) {
     using namespace detail;
     constexpr int rank = rank_of<To>();
-    static_assert(rank >= 1 && is_readable_view<execution_space, From, rank>() &&
-                      is_writable_view<execution_space, To, rank>() &&
-                      std::is_same_v<ValueOf<From>, ValueOf<To>>,
-                  "binnacle::permute: a field is a writable View of rank 1 or more, of a trivially "
-                  "copyable type, that the execution space can reach; from and to have one type and rank");
+    static_assert(
+        rank >= 1 && is_readable_view<execution_space, From, rank>() &&
+            is_writable_view<execution_space, To, rank>() &&
+            std::is_same_v<ValueOf<From>, ValueOf<To>>,
+        "binnacle::permute: a field is a writable View of rank 1 or more, of a trivially "
+        "copyable type, that the execution space can reach; from and to have one type and rank");
     constexpr Count size = sizeof(ValueOf<To>);
     constexpr int word = sizeof(WordOf<ValueOf<To>>);
     const int index = static_cast<int>(list_.owners.size());
@@ -112,18 +115,22 @@ class Fields {
     const auto bytes_to = [&](const auto& view, Count element) {
       Count offset = 0;
       for (int axis = rank - 1; axis > 0; element /= static_cast<Count>(view.extent(axis--))) {
-        offset += element % static_cast<Count>(view.extent(axis)) * static_cast<Count>(view.stride(axis));
+        offset +=
+            element % static_cast<Count>(view.extent(axis)) * static_cast<Count>(view.stride(axis));
       }
       return view.size() == 0 ? 0 : offset * size;
     };
     list_.owners.push_back(std::make_shared<std::pair<From, To>>(from, to));
     for (Count element = 0; element < elements; ++element) {
       for (Count byte = 0; byte < size; byte += word) {
-        const Column column{
-            reinterpret_cast<const char*>(elements_of(from)) + bytes_to(from, element) + (from.size() == 0 ? 0 : byte),
-            reinterpret_cast<char*>(elements_of(to)) + bytes_to(to, element) + (to.size() == 0 ? 0 : byte),
-            static_cast<Count>(from.stride(0)) * size, static_cast<Count>(to.stride(0)) * size, word};
-        list_.entries.push_back({column, static_cast<Count>(from.extent(0)), static_cast<Count>(to.extent(0)), index});
+        const Column column{reinterpret_cast<const char*>(elements_of(from)) +
+                                bytes_to(from, element) + (from.size() == 0 ? 0 : byte),
+                            reinterpret_cast<char*>(elements_of(to)) + bytes_to(to, element) +
+                                (to.size() == 0 ? 0 : byte),
+                            static_cast<Count>(from.stride(0)) * size,
+                            static_cast<Count>(to.stride(0)) * size, word};
+        list_.entries.push_back(
+            {column, static_cast<Count>(from.extent(0)), static_cast<Count>(to.extent(0)), index});
       }
     }
     return *this;
@@ -142,7 +149,8 @@ class Fields {
         call.for_each("copy_back", map.rows, Move{f, map.to, word, column, false});
       }
     };
-    list_.adapted.push_back({adapted.n, sizeof(typename Move::Word), static_cast<int>(list_.owners.size()), move});
+    list_.adapted.push_back(
+        {adapted.n, sizeof(typename Move::Word), static_cast<int>(list_.owners.size()), move});
     list_.owners.emplace_back();
     return *this;
   }

@@ -38,7 +38,9 @@ struct IdsAbove {
   using value_type = std::uint64_t;
   Span<const Key> keys;
   std::uint64_t low;
-  BINNACLE_INLINE std::uint64_t operator()(Count i) const { return KeyCodec<Key>::encode(keys(i)) - low; }
+  BINNACLE_INLINE std::uint64_t operator()(Count i) const {
+    return KeyCodec<Key>::encode(keys(i)) - low;
+  }
 };
 
 template <class Key, class T>
@@ -72,8 +74,13 @@ class GroupBy {
   using Sort = IndexSort<Tuning, Span<StoredKey<Key>>, WordSpan<std::uint64_t, 1>>;
 
  public:
-  GroupBy(Call<Exec>& call, Count n, const Values& values, const Op& op, const GroupOptions& options)
-      : call_(call), n_(n), values_(values), op_(op), options_(options),
+  GroupBy(Call<Exec>& call, Count n, const Values& values, const Op& op,
+          const GroupOptions& options)
+      : call_(call),
+        n_(n),
+        values_(values),
+        op_(op),
+        options_(options),
         components_(components_of(values)),
         exact_(wants_fixed_point<T, Op>(call, options.reproducible, n)) {}
 
@@ -100,7 +107,8 @@ class GroupBy {
     });
     const Span<const Key> keys = stored.reader(call_);
     if (options_.sorted) check_sorted(call_, keys, n_);
-    if (!bounded && may_be_dense) range = reduce_all<Tuning>(call_, RangeOfKey<Key>{keys}, n_, ranges);
+    if (!bounded && may_be_dense)
+      range = reduce_all<Tuning>(call_, RangeOfKey<Key>{keys}, n_, ranges);
     if constexpr (has_atomics<T>) {
       if (is_dense(range)) return by_array(keys, range);
     }
@@ -128,16 +136,19 @@ class GroupBy {
     if (options_.sorted) return;
     permutation_ = arena.take<std::uint64_t>(n_);
     const auto order = KeyOrder<StoredKey<Key>>::template of<Key>(0, end_bit, false);
-    sorter_.emplace(call_.exec(), arena, n_, order, SortOptions{}, Span<StoredKey<Key>>{}, true,
-                    WordSpan<std::uint64_t, 1>{permutation_});
+    sorter_.emplace(call_.exec(), arena, n_, order, SortOptions{}, Span<StoredKey<Key>>{},
+                    KeyUse::read, WordSpan<std::uint64_t, 1>{permutation_});
   }
 
   Result allocate(Count groups, const decltype(Result::keys)& keys = {}) const {
     Result result;
-    result.keys = keys.data() != nullptr ? keys : call_.template allocate<decltype(Result::keys)>("keys", groups);
+    result.keys = keys.data() != nullptr
+                      ? keys
+                      : call_.template allocate<decltype(Result::keys)>("keys", groups);
     result.counts = call_.template allocate<decltype(Result::counts)>("counts", groups);
     if constexpr (rank_of<decltype(Result::results)>() == 2) {
-      result.results = call_.template allocate<decltype(Result::results)>("results", groups, components_);
+      result.results =
+          call_.template allocate<decltype(Result::results)>("results", groups, components_);
     } else {
       result.results = call_.template allocate<decltype(Result::results)>("results", groups);
     }
@@ -148,17 +159,22 @@ class GroupBy {
   template <class Reducer, class Given>
   void reduce(const Reducer& reducer, const Given& values, const Table<T>& results) const {
     if (!exact_) return reduce_with(call_, reducer, values, results, op_, false);
-    Call<Exec> own("group_by", call_.exec());
-    const auto sum = own.carve([&](Arena& arena) { return ReproducibleSum(arena, results.rows, components_); });
+    Workspace<Exec> own(call_.exec());
+    const auto sum = call_.carve(
+        [&](Arena& arena) { return ReproducibleSum(arena, results.rows, components_); }, own);
     reduce_with(call_, reducer, &sum, values, results, op_, false);
   }
 
   Result by_array(const Span<const Key>& keys, const Range& range) const {
     const auto groups = static_cast<Count>(range.high - range.low + 1);
-    const OnePassReducer<Tuning, IdsAbove<Key>> reducer{{keys, range.low}, n_, options_.strategy != Strategy::atomics, arrays_};
-    SelectOccupied<Key, T> select{range.low, dense_counts_, Table<T>::packed(dense_results_, groups, components_), nullptr, nullptr, {}};
+    const OnePassReducer<Tuning, IdsAbove<Key>> reducer{
+        {keys, range.low}, n_, options_.strategy != Strategy::atomics, arrays_};
+    SelectOccupied<Key, T> select{
+        range.low, dense_counts_, Table<T>::packed(dense_results_, groups, components_),
+        nullptr,   nullptr,       {}};
     reduce(reducer, values_, select.dense);
-    reduce_with(call_, reducer, Ones<Count>{}, Table<Count>::packed(dense_counts_, groups, 1), Sum{}, false);
+    reduce_with(call_, reducer, Ones<Count>{}, Table<Count>::packed(dense_counts_, groups, 1),
+                Sum{}, false);
 
     const Compaction<Tuning> compaction = compaction_->of_size(call_.exec(), groups);
     const Result result = allocate(compaction.count(call_, select));
@@ -179,7 +195,8 @@ class GroupBy {
     const Result result = allocate(groups, found.keys);
     call_.for_each("counts", groups, RunLengths{found.offsets.data(), result.counts.data()});
     const OffsetCursor<Span<const Count>> cursor{{found.offsets.data()}, groups};
-    reduce(segments_->along(cursor), PermutedValues<Values>{values_, reinterpret_cast<const Count*>(permutation_)},
+    reduce(segments_->along(cursor),
+           PermutedValues<Values>{values_, reinterpret_cast<const Count*>(permutation_)},
            table_of<T>(result.results));
     fence(call_.exec(), call_.label("offsets"));  // which are freed here
     return result;
@@ -206,7 +223,8 @@ class GroupBy {
 /// Groups the values by integer keys of any range, and returns the Groups that occur. Keys in a
 /// narrow range are reduced in scratch, and others are sorted. Fences the instance.
 template <class On, class Keys, class Values, class Op>
-auto group_by(On&& on, const Keys& keys, const Values& values, const Op& op, const GroupOptions& options = {}) {
+auto group_by(On&& on, const Keys& keys, const Values& values, const Op& op,
+              const GroupOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
   using Value = ValueOf<Values>;
@@ -225,7 +243,8 @@ auto group_by(On&& on, const Keys& keys, const Values& values, const Op& op, con
   Call<Exec> call("group_by", on);
   call.require_size("values", rows_of(values), "keys", size_of(keys));
   return GroupBy<TuningOf<On>, Exec, Result, decltype(values_of<T>(values)), Op>(
-             call, size_of(keys), values_of<T>(values), op, options).run(keys);
+             call, size_of(keys), values_of<T>(values), op, options)
+      .run(keys);
 }
 
 }  // namespace binnacle

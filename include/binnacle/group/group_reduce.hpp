@@ -28,11 +28,12 @@ void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& val
   const Sort sorter = call.carve([&](Arena& arena) {
     permutation = arena.take<std::uint64_t>(n);
     reducer.emplace(call.exec(), arena, n, results.components, sizeof(T));
-    return Sort(call.exec(), arena, n, order, {}, {}, true, {permutation});
+    return Sort(call.exec(), arena, n, order, {}, {}, KeyUse::read, {permutation});
   });
   sorter.run(call, clamped_keys(ids, results.rows));
   const PermutedValues<Values> sorted{values, reinterpret_cast<const Count*>(permutation)};
-  reduce_with(call, reducer->along(IdCursor<Keys>{sorter.sorted_keys()}), sorted, results, op, options.accumulate);
+  reduce_with(call, reducer->along(IdCursor<Keys>{sorter.sorted_keys()}), sorted, results, op,
+              options.accumulate);
 }
 
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
@@ -47,14 +48,16 @@ void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& val
   const auto take_partition = [&](Arena& arena) {
     const Stored<Ids> stored(arena, ids);
     arena.overlay(take_arrays);
-    return std::pair(stored, PartitionReducer<Tuning, T>(call.exec(), arena, n, results.components));
+    return std::pair(stored,
+                     PartitionReducer<Tuning, T>(call.exec(), arena, n, results.components));
   };
   const bool automatic = options.strategy == Strategy::automatic;
-  const bool past_cache = results.rows * results.components * static_cast<Count>(sizeof(T)) > Tuning::cached_result_bytes;
+  const bool past_cache = results.rows * results.components * static_cast<Count>(sizeof(T)) >
+                          Tuning::cached_result_bytes;
   const bool partition = automatic ? past_cache && !options.sorted && Tuning::wave(call.exec()) > 1
                                    : options.strategy == Strategy::partition;
-  if (partition && !exact && n > 0 && results.components > 0 && results.rows <= most_sorted_groups &&
-      call.fits(take_partition)) {
+  if (partition && !exact && n > 0 && results.components > 0 &&
+      results.rows <= most_sorted_groups && call.fits(take_partition)) {
     const auto [stored, reducer] = call.carve(take_partition);
     if (!options.accumulate) init_results(call, results, op);
     reducer.run(call, stored.reader(call), values, results, op, automatic);
@@ -75,11 +78,13 @@ void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& val
   char* const arrays = call.carve(take);
   if constexpr (is_float_sum<T, Op>) {
     if (exact) {
-      const OnePassReducer<Tuning, Span<const ValueOf<Ids>>> reducer{stored->reader(call), n, scratch, arrays};
+      const OnePassReducer<Tuning, Span<const ValueOf<Ids>>> reducer{stored->reader(call), n,
+                                                                     scratch, arrays};
       return sum.run(call, reducer, values, results, options.accumulate);
     }
   }
-  const OnePassReducer<Tuning, decltype(reader_of(ids))> reducer{reader_of(ids), n, scratch, arrays};
+  const OnePassReducer<Tuning, decltype(reader_of(ids))> reducer{reader_of(ids), n, scratch,
+                                                                 arrays};
   reduce_with(call, reducer, values, results, op, options.accumulate);
 }
 
@@ -119,8 +124,8 @@ void group_count(On&& on, const Ids& ids, const Counts& counts, const GroupOptio
 /// Ids outside `results` are skipped. Several components, a second extent or a Kokkos::Array, are
 /// reduced in one pass. Values are converted to the results' type first.
 template <class On, class Ids, class Values, class Results, class Op>
-void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& results, const Op& op,
-                  const GroupOptions& options = {}) {
+void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& results,
+                  const Op& op, const GroupOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
   using T = ScalarOf<ValueOf<Results>, Op>;

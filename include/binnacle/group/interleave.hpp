@@ -12,7 +12,8 @@ struct RankAt {
   Span<Index> offsets;
   Count num_bins;
   BINNACLE_INLINE Count operator()(Count i) const {
-    const Count next = first_where<Count>(1, num_bins + 1, [&](Count b) { return static_cast<Count>(offsets(b)) > i; });
+    const Count next = first_where<Count>(
+        1, num_bins + 1, [&](Count b) { return static_cast<Count>(offsets(b)) > i; });
     return i - static_cast<Count>(offsets(next - 1));
   }
 };
@@ -32,7 +33,8 @@ struct RankOrLast {
   RankAt<Index> rank_at;
   Count n;
   BINNACLE_INLINE Key operator()(Count i) const {
-    return static_cast<Key>(i < static_cast<Count>(rank_at.offsets(rank_at.num_bins)) ? rank_at(i) : n);
+    return static_cast<Key>(i < static_cast<Count>(rank_at.offsets(rank_at.num_bins)) ? rank_at(i)
+                                                                                      : n);
   }
 };
 
@@ -60,13 +62,14 @@ void bin_ranks(On&& on, const Bins<MemorySpace, Index>& bins, const Ranks& ranks
   const Count n = size_of(bins.permutation);
   call.require_size("ranks", ranks.size(), "the bins' permutation", n);
   call.template require_holds<ValueOf<Ranks>>("ranks", n - 1);
-  call.for_each("ranks", n,
-                WriteRanks<Index, decltype(span_of(ranks))>{
-                    {span_of(bins.offsets), bins.num_bins()}, span_of(bins.permutation), span_of(ranks)});
+  call.for_each(
+      "ranks", n,
+      WriteRanks<Index, decltype(span_of(ranks))>{
+          {span_of(bins.offsets), bins.num_bins()}, span_of(bins.permutation), span_of(ranks)});
 }
 
-/// Fills `permutation` with every bin's first particle, then every bin's second, and so on, and then
-/// the stray ones. Neighbours in that order rarely share a cell, which suits atomic deposits.
+/// Fills `permutation` with every bin's first particle, then every bin's second, and so on, and
+/// then the stray ones. Neighbours in that order rarely share a cell, which suits atomic deposits.
 template <class On, class MemorySpace, class Index, class Permutation>
 void interleave(On&& on, const Bins<MemorySpace, Index>& bins, const Permutation& permutation) {
   using namespace detail;
@@ -86,10 +89,13 @@ void interleave(On&& on, const Bins<MemorySpace, Index>& bins, const Permutation
   using Sort = IndexSort<TuningOf<On>, Span<Key>, decltype(words_of(permutation))>;
   const auto order = KeyOrder<Key>::template of<Key>(0, bit_width(n), false);
   const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, {}, {}, false, words_of(permutation));
+    return Sort(call.exec(), arena, n, order, {}, {}, KeyUse::none, words_of(permutation));
   });
-  sorter.run(call, PendingKeys<RankOrLast<Index, Key>>{{{span_of(bins.offsets), bins.num_bins()}, n}});
-  call.for_each("compose", n, Compose<Index, decltype(span_of(permutation))>{span_of(bins.permutation), span_of(permutation)});
+  sorter.run(call,
+             PendingKeys<RankOrLast<Index, Key>>{{{span_of(bins.offsets), bins.num_bins()}, n}});
+  call.for_each("compose", n,
+                Compose<Index, decltype(span_of(permutation))>{span_of(bins.permutation),
+                                                               span_of(permutation)});
 }
 
 }  // namespace binnacle

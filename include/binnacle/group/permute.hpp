@@ -12,10 +12,13 @@ void permute_fields(const char* name, bool inverse, On& on, const Permutation& p
   static_assert(are_readable_indices<Exec, Permutation>(),
                 "binnacle::permute, unpermute: the permutation must be a rank-1 View of integers "
                 "that the execution space can read");
-  static_assert(Kokkos::SpaceAccessibility<Exec, typename Space::memory_space>::accessible,
-                "binnacle::permute, unpermute: the execution space must be able to reach the fields");
+  static_assert(
+      Kokkos::SpaceAccessibility<Exec, typename Space::memory_space>::accessible,
+      "binnacle::permute, unpermute: the execution space must be able to reach the fields");
   Call<Exec> call(name, on);
-  Permuter<TuningOf<On>, Exec>(call, AnyIndices::of(permutation), size_of(permutation), inverse, fields).run();
+  Permuter<TuningOf<On>, Exec>(call, AnyIndices::of(permutation), size_of(permutation), inverse,
+                               fields)
+      .run();
 }
 
 template <class On, class Permutation, class... Each>

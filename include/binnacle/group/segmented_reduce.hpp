@@ -36,7 +36,8 @@ void segmented_reduce(On&& on, const Offsets& offsets, const Values& values, con
   ReproducibleSum sum;
   auto reducer = call.carve([&](Arena& arena) {
     if (exact) sum = {arena, table.rows, table.components};
-    return SegmentReducer<TuningOf<On>>(call.exec(), arena, n, table.components, max(sizeof(T), sum.bytes));
+    return SegmentReducer<TuningOf<On>>(call.exec(), arena, n, table.components,
+                                        max(sizeof(T), sum.bytes));
   });
   const OffsetCursor<decltype(reader_of(offsets))> cursor{reader_of(offsets), table.rows};
   reduce_with(call, reducer.along(cursor), exact ? &sum : nullptr, values_of<T>(values), table, op,

@@ -22,7 +22,8 @@ struct DepositEntries {
     const int corner = static_cast<int>(entry % stencils.corners());
     Count id = 0;
     for (int axis = 0; axis < D; ++axis) {
-      id = id * stencils.cells(axis) + stencils.inside(axis, stencil.first[axis] + stencil.step(corner, axis));
+      id = id * stencils.cells(axis) +
+           stencils.inside(axis, stencil.first[axis] + stencil.step(corner, axis));
     }
     return id;
   }
@@ -41,7 +42,8 @@ struct FillDepositMatrix {
     Stencil<D> stencil;
     entries.stencils.find(entries.points(entry / corners), stencil);
     columns[i] = static_cast<typename Matrix::non_const_ordinal_type>(entry / corners);
-    values[i] = static_cast<typename Matrix::non_const_value_type>(stencil.share(static_cast<int>(entry % corners), 1));
+    values[i] = static_cast<typename Matrix::non_const_value_type>(
+        stencil.share(static_cast<int>(entry % corners), 1));
   }
 };
 
@@ -57,8 +59,10 @@ using Matrix = KokkosSparse::CrsMatrix<Scalar, Index, typename Exec::device_type
 template <class On, class MemorySpace, class Index>
 auto bin_graph(On&& on, const Bins<MemorySpace, Index>& bins) {
   using Device = Kokkos::Device<detail::ExecOf<On>, MemorySpace>;
-  using Graph = typename KokkosSparse::CrsMatrix<double, Index, Device, void, Index>::staticcrsgraph_type;
-  return Graph(Kokkos::subview(bins.permutation, std::pair<std::int64_t, std::int64_t>(0, bins.num_kept(on))),
+  using Graph =
+      typename KokkosSparse::CrsMatrix<double, Index, Device, void, Index>::staticcrsgraph_type;
+  return Graph(Kokkos::subview(bins.permutation,
+                               std::pair<std::int64_t, std::int64_t>(0, bins.num_kept(on))),
                bins.offsets);
 }
 
@@ -73,9 +77,10 @@ auto deposit_matrix(On&& on, const Positions& positions, const Grid<D>& grid,
   using Exec = ExecOf<On>;
   using Result = Matrix<Scalar, Index, Exec>;
   using Indices = Kokkos::View<Index*, typename Exec::memory_space>;
-  static_assert(are_positions<Exec, Positions, D>(),
-                "binnacle::kernels::deposit_matrix: positions must be an (n, D) View, columns() or "
-                "computed, of floats or doubles that the execution space can read, with the grid's D");
+  static_assert(
+      are_positions<Exec, Positions, D>(),
+      "binnacle::kernels::deposit_matrix: positions must be an (n, D) View, columns() or "
+      "computed, of floats or doubles that the execution space can read, with the grid's D");
   Call<Exec> call("deposit_matrix", on);
   const auto points = points_of<D>(call.name(), positions);
   using Points = std::decay_t<decltype(points)>;
@@ -90,10 +95,12 @@ auto deposit_matrix(On&& on, const Positions& positions, const Grid<D>& grid,
   const Count size = call.fetch(row_map.data() + grid.num_cells());
   const auto columns = call.template allocate<typename Result::index_type>("columns", size);
   const auto values = call.template allocate<typename Result::values_type>("values", size);
-  call.for_each("fill", size, FillDepositMatrix<Points, D, Result>{entries, order.data(), columns.data(), values.data()});
+  call.for_each(
+      "fill", size,
+      FillDepositMatrix<Points, D, Result>{entries, order.data(), columns.data(), values.data()});
   fence(call.exec(), call.label("order"));  // which is freed here
-  return Result(call.label("matrix"), static_cast<Index>(grid.num_cells()), static_cast<Index>(points.n),
-                static_cast<Index>(size), values, row_map, columns);
+  return Result(call.label("matrix"), static_cast<Index>(grid.num_cells()),
+                static_cast<Index>(points.n), static_cast<Index>(size), values, row_map, columns);
 }
 
 }  // namespace kernels

@@ -11,8 +11,9 @@ struct ReadInput {
   Reader reader;
   template <class Shape, class Key>
   BINNACLE_INLINE void tile(Count begin, int count, int thread, Key (&keys)[Shape::items]) const {
-    for_striped<Shape>(thread, count,
-                       [&](int item, int at) { keys[item] = static_cast<Key>(reader(begin + at)); });
+    for_striped<Shape>(thread, count, [&](int item, int at) {
+      keys[item] = static_cast<Key>(reader(begin + at));
+    });
   }
 };
 
@@ -61,7 +62,7 @@ void digit_histogram(On&& on, const Keys& keys, const Counts& counts,
   call.for_each("clear", bins, Fill<std::uint64_t>{totals, 0});
   call.teams("count", stream_teams<Tuning>(call.exec(), n),
              CountDigits<Tuning, StoredKey<ValueOf<Keys>>, Read>{
-                 {reader_of(keys)}, n, order, places, width, totals, nullptr});
+                 {reader_of(keys)}, n, order, places, width, width, totals, nullptr});
   call.for_each("store", bins, StoreDigitCounts<Counts>{totals, counts, width});
 }
 

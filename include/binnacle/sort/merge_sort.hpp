@@ -49,14 +49,17 @@ void permute_in_slices(const Call<Exec>& call, const ValueSpan& elements, const 
   const int most = bytes / static_cast<int>(sizeof(*slice));
   for (int first = 0; first < ValueSpan::words; first += most) {
     const int width = min(most, ValueSpan::words - first);
-    call.for_each("gather", n * width, MoveSlice<ValueSpan>{elements, slice, permutation, first, width});
-    call.for_each("copy_back", n * width, MoveSlice<ValueSpan>{elements, slice, nullptr, first, width});
+    call.for_each("gather", n * width,
+                  MoveSlice<ValueSpan>{elements, slice, permutation, first, width});
+    call.for_each("copy_back", n * width,
+                  MoveSlice<ValueSpan>{elements, slice, nullptr, first, width});
   }
 }
 
 template <class Tuning, class KeySpan, class ValueSpan>
 auto merge_sorter(Arena& arena, Count n, const KeySpan& keys, const ValueSpan& values) {
-  return MergeSorter<Tuning, Buffers<KeySpan, ValueSpan>>(arena, n, in_place(arena, n, keys, values));
+  return MergeSorter<Tuning, Buffers<KeySpan, ValueSpan>>(arena, n,
+                                                          in_place(arena, n, keys, values));
 }
 
 template <class Tuning, class Exec, class Keys, class ValueSpan, class Less>

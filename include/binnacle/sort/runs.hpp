@@ -28,7 +28,9 @@ struct SelectRunHeads {
     if (shift == bits_of<Key>) return sorted(i) >> (shift - 1) >> 1;
     return sorted(i) >> shift;
   }
-  BINNACLE_INLINE bool chosen(Count i) const { return prefix(i) != prefix(max<Count>(i - 1, 0)) || i == 0; }
+  BINNACLE_INLINE bool chosen(Count i) const {
+    return prefix(i) != prefix(max<Count>(i - 1, 0)) || i == 0;
+  }
   BINNACLE_INLINE void write(Count rank, Count i) const {
     keys[rank] = prefix(i);
     offsets[rank] = i;

@@ -25,8 +25,8 @@ struct FindShortSegments {
 
   BINNACLE_INLINE void operator()(Count index) const {
     const auto first_from = [&](Count position) {
-      return first_where<Count>(0, segments,
-                                [&](Count s) { return static_cast<Count>(offsets(s)) >= position; });
+      return first_where<Count>(
+          0, segments, [&](Count s) { return static_cast<Count>(offsets(s)) >= position; });
     };
     ShortSegments range{first_from(index * window), first_from((index + 1) * window)};
     if (range.first < range.end) {

@@ -14,7 +14,8 @@ void sort_in_place(Call<Exec>& call, const Keys& keys, const ValueSpan& values,
   const auto [buffers, sorter] = call.carve([&](Arena& arena) {
     const auto data = in_place(arena, n, span_as<StoredKey<ValueOf<Keys>>>(keys), values);
     using AnyBuffers = std::decay_t<decltype(data)>;
-    return std::pair(data, Sorter<Tuning, AnyBuffers>(call.exec(), arena, n, order, options.algorithm));
+    return std::pair(data,
+                     Sorter<Tuning, AnyBuffers>(call.exec(), arena, n, order, options.algorithm));
   });
   sorter.run(call, buffers);
 }
@@ -70,7 +71,7 @@ void sort_permutation(On&& on, const Keys& keys, const Permutation& permutation,
   using Key = StoredKey<ValueOf<Keys>>;
   using Sort = IndexSort<TuningOf<On>, Span<Key>, decltype(words_of(permutation))>;
   const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, options, {}, false, words_of(permutation));
+    return Sort(call.exec(), arena, n, order, options, {}, KeyUse::none, words_of(permutation));
   });
   if constexpr (std::is_same_v<decltype(reader_of(keys)), Span<const ValueOf<Keys>>>) {
     sorter.run(call, span_as<Key>(keys));

@@ -12,6 +12,11 @@ namespace detail {
 
 BINNACLE_INLINE bool is_finite(double x) { return ::fabs(x) <= largest<double>; }
 
+BINNACLE_APART inline double wrapped(double t, double period) {
+  const double rest = is_finite(t) ? ::fmod(t, period) : 0;
+  return rest < 0 ? rest + period : rest;
+}
+
 /// One axis of a box, cut into equal cells.
 struct Axis {
   double lower;
@@ -26,15 +31,14 @@ struct Axis {
     return {lower, upper, cells, is_finite(scale) ? scale : 0, periodic};
   }
 
-  BINNACLE_INLINE bool contains(double x) const { return periodic ? is_finite(x) : lower <= x && x <= upper; }
+  BINNACLE_INLINE bool contains(double x) const {
+    return periodic ? is_finite(x) : lower <= x && x <= upper;
+  }
 
   /// The cell of a finite `x`. Outside the box, an open axis clamps and a periodic one wraps.
   BINNACLE_INLINE std::uint32_t cell(double x) const {
     double t = scale == 0 ? 0 : ::floor((x - lower) * scale);
-    if (periodic && !(lower <= x && x < upper)) {
-      t = x == upper || !is_finite(t) ? 0 : ::fmod(t, cells);
-      return static_cast<std::uint32_t>(t < 0 ? t + cells : t);
-    }
+    if (periodic && !(lower <= x && x < upper)) t = x == upper ? 0 : wrapped(t, cells);
     return static_cast<std::uint32_t>(t < 0 ? 0 : t < cells ? t : cells - 1);
   }
 
@@ -70,9 +74,9 @@ template <int D>
 void require_valid(const std::string& call, const Box<D>& box) {
   for (int axis = 0; axis < D; ++axis) {
     require(is_finite(box.lower[axis]) && is_finite(box.upper[axis]) &&
-                     box.lower[axis] <= box.upper[axis],
-                 call, "axis ", axis, " of the box runs from ", box.lower[axis], " to ", box.upper[axis],
-                 ", but must be finite and must not run backwards");
+                box.lower[axis] <= box.upper[axis],
+            call, "axis ", axis, " of the box runs from ", box.lower[axis], " to ", box.upper[axis],
+            ", but must be finite and must not run backwards");
   }
 }
 

@@ -25,13 +25,25 @@ struct CurveKeyAt {
     }
   }
 
-  BINNACLE_INLINE Key operator()(Count i) const {
-    const Point<D> point = points(i);
+  BINNACLE_INLINE Key operator()(Count i) const { return finish(fetch(i)); }
+  BINNACLE_INLINE Point<D> fetch(Count i) const { return points(i); }
+
+  BINNACLE_INLINE Key finish(const Point<D>& point) const {
     if (!is_finite_point<D>(point)) return largest<Key>;
     std::uint32_t cell[D];
+    BINNACLE_UNROLL
     for (int axis = 0; axis < D; ++axis) cell[axis] = axes[axis].cell(point[axis]);
-    if (curve == Curve::hilbert) return hilbert_key<Key>(cell);
-    return interleave_bits<Key>(cell);
+    return curve == Curve::hilbert ? hilbert(cell[0], cell[1], cell[D - 1])
+                                   : interleave_bits<Key>(cell);
+  }
+
+  BINNACLE_APART static Key hilbert(std::uint32_t x, std::uint32_t y,
+                                    [[maybe_unused]] std::uint32_t z) {
+    if constexpr (D == 2) {
+      return hilbert_encode<Key>(x, y);
+    } else {
+      return hilbert_encode<Key>(x, y, z);
+    }
   }
 };
 
@@ -66,8 +78,9 @@ void curve_keys(On&& on, const Positions& positions, const Box<D>& box, const Ke
   require_valid(call.name(), box);
   call.require_size("keys", keys.size(), "positions", points.n);
   using KeyAt = CurveKeyAt<ValueOf<Keys>, std::decay_t<decltype(points)>, D>;
-  call.for_each("keys", points.n,
-                WriteKeys<KeyAt, decltype(span_of(keys))>{KeyAt(points, box, curve), span_of(keys)});
+  call.for_each(
+      "keys", points.n,
+      WriteKeys<KeyAt, decltype(span_of(keys))>{KeyAt(points, box, curve), span_of(keys)});
 }
 
 }  // namespace binnacle

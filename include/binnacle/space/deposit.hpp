@@ -18,13 +18,15 @@ struct ClearField {
   Kokkos::Array<int, D> cells;
   BINNACLE_INLINE void operator()(Count id) const {
     Count at = 0;
-    for (int axis = D - 1; axis >= 0; id /= cells[axis--]) at += id % cells[axis] * field.strides[axis];
+    for (int axis = D - 1; axis >= 0; id /= cells[axis--])
+      at += id % cells[axis] * field.strides[axis];
     field.data[at] = 0;
   }
 };
 
 template <class Exec, class Field, int D>
-FieldCells<ValueOf<Field>, D> cells_of(const Call<Exec>& call, const Field& field, const Grid<D>& grid) {
+FieldCells<ValueOf<Field>, D> cells_of(const Call<Exec>& call, const Field& field,
+                                       const Grid<D>& grid) {
   FieldCells<ValueOf<Field>, D> cells{field.data(), {}};
   if constexpr (rank_of<Field>() == 1) {
     call.require_size("field", field.size(), "the grid", grid.num_cells());
@@ -32,7 +34,8 @@ FieldCells<ValueOf<Field>, D> cells_of(const Call<Exec>& call, const Field& fiel
     for (int axis = D - 1; axis >= 0; stride *= grid.cells()[axis--]) cells.strides[axis] = stride;
   } else {
     for (int axis = 0; axis < D; ++axis) {
-      call.require_size("an axis of the field", field.extent(axis), "that of the grid", grid.cells()[axis]);
+      call.require_size("an axis of the field", field.extent(axis), "that of the grid",
+                        grid.cells()[axis]);
       cells.strides[axis] = static_cast<Count>(field.stride(axis));
     }
   }
@@ -58,17 +61,20 @@ void deposit(On&& on, const Positions& positions, const Weights& weights, const 
   static_assert(is_input<Exec, Weights> && std::is_arithmetic_v<ValueOf<Weights>>,
                 "binnacle::deposit: weights must be a rank-1 View that the execution space can "
                 "read, or computed, of numbers");
-  static_assert((is_writable_view<Exec, Field, 1>() || is_writable_view<Exec, Field, D>()) && is_real<T>,
-                "binnacle::deposit: the field must be a writable View of rank 1 or D, of floats or "
-                "doubles, that the execution space can reach");
+  static_assert(
+      (is_writable_view<Exec, Field, 1>() || is_writable_view<Exec, Field, D>()) && is_real<T>,
+      "binnacle::deposit: the field must be a writable View of rank 1 or D, of floats or "
+      "doubles, that the execution space can reach");
   const Call<Exec> call("deposit", on);
   const auto points = points_of<D>(call.name(), positions);
   call.require_size("weights", weights.size(), "positions", points.n);
   const FieldCells<T, D> cells = cells_of(call, field, grid);
-  if (!options.accumulate) call.for_each("clear", grid.num_cells(), ClearField<T, D>{cells, grid.cells()});
-  call.teams("tiles", ceil_div(points.n, Tuning::records_share),
-             DepositTiles<Tuning, std::decay_t<decltype(points)>, decltype(reader_of(weights)), T, D>{
-                 points, reader_of(weights), Stencils<D>(grid, options.scheme), cells});
+  if (!options.accumulate)
+    call.for_each("clear", grid.num_cells(), ClearField<T, D>{cells, grid.cells()});
+  call.teams(
+      "tiles", ceil_div(points.n, Tuning::records_share),
+      DepositTiles<Tuning, std::decay_t<decltype(points)>, decltype(reader_of(weights)), T, D>{
+          points, reader_of(weights), Stencils<D>(grid, options.scheme), cells});
 }
 
 }  // namespace binnacle

@@ -15,11 +15,14 @@ class Grid {
     detail::require_valid("binnacle::Grid", box);
     double total = 1;
     for (int axis = 0; axis < D; ++axis) {
-      detail::require(cells[axis] > 0, "binnacle::Grid", "axis ", axis, " has ", cells[axis], " cells");
-      axes_[axis] = detail::Axis::of(box.lower[axis], box.upper[axis], box.periodic[axis], cells[axis]);
+      detail::require(cells[axis] > 0, "binnacle::Grid", "axis ", axis, " has ", cells[axis],
+                      " cells");
+      axes_[axis] =
+          detail::Axis::of(box.lower[axis], box.upper[axis], box.periodic[axis], cells[axis]);
       total *= cells[axis];
     }
-    detail::require(total < 0x1p62, "binnacle::Grid", total, " cells are more than an id can tell apart");
+    detail::require(total < 0x1p62, "binnacle::Grid", total,
+                    " cells are more than an id can tell apart");
   }
 
   BINNACLE_INLINE const Box<D>& box() const { return box_; }
@@ -41,6 +44,7 @@ class Grid {
 
   BINNACLE_INLINE std::int64_t cell_id(const Kokkos::Array<double, D>& point) const {
     std::int64_t id = 0;
+    BINNACLE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
       if (!axes_[axis].contains(point[axis])) return -1;
       id = id * cells_[axis] + axes_[axis].cell(point[axis]);

@@ -35,14 +35,16 @@ BINNACLE_INLINE constexpr Key hilbert_key(std::uint32_t (&cell)[D]) {
 /// The key of a cell. Only the low `curve_bits` bits of each coordinate count.
 template <class Key>
 BINNACLE_INLINE constexpr Key hilbert_encode(std::uint32_t x, std::uint32_t y) {
-  static_assert(detail::is_curve_key<Key>, "binnacle::hilbert_encode: a key is unsigned, of 32 or 64 bits");
+  static_assert(detail::is_curve_key<Key>,
+                "binnacle::hilbert_encode: a key is unsigned, of 32 or 64 bits");
   std::uint32_t cell[] = {x, y};
   return detail::hilbert_key<Key>(cell);
 }
 
 template <class Key>
 BINNACLE_INLINE constexpr Key hilbert_encode(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
-  static_assert(detail::is_curve_key<Key>, "binnacle::hilbert_encode: a key is unsigned, of 32 or 64 bits");
+  static_assert(detail::is_curve_key<Key>,
+                "binnacle::hilbert_encode: a key is unsigned, of 32 or 64 bits");
   std::uint32_t cell[] = {x, y, z};
   return detail::hilbert_key<Key>(cell);
 }
@@ -50,8 +52,9 @@ BINNACLE_INLINE constexpr Key hilbert_encode(std::uint32_t x, std::uint32_t y, s
 /// The cell of a key, as in `hilbert_decode<3>(key)`.
 template <int D, class Key>
 BINNACLE_INLINE constexpr Kokkos::Array<std::uint32_t, D> hilbert_decode(Key key) {
-  static_assert(detail::is_curve_key<Key> && (D == 2 || D == 3),
-                "binnacle::hilbert_decode: a key is unsigned, of 32 or 64 bits, in 2 or 3 dimensions");
+  static_assert(
+      detail::is_curve_key<Key> && (D == 2 || D == 3),
+      "binnacle::hilbert_decode: a key is unsigned, of 32 or 64 bits, in 2 or 3 dimensions");
   key &= detail::low_bits<Key>(D * curve_bits<Key, D>);
   const Key gray = key ^ key >> 1;
   std::uint32_t cell[D] = {};

@@ -16,14 +16,15 @@ inline constexpr int curve_bits = (detail::bits_of<Key> - 1) / D;
 namespace detail {
 
 template <class Key>
-inline constexpr bool is_curve_key =
-    std::is_unsigned_v<Key> && (sizeof(Key) == 4 || sizeof(Key) == 8);
+inline constexpr bool is_curve_key = std::is_unsigned_v<Key> &&
+                                     (sizeof(Key) == 4 || sizeof(Key) == 8);
 
 /// Groups of `size` bits, spaced as D interleaved coordinates are.
 template <class Key, int D>
 constexpr Key spaced_groups(int size) {
   Key mask = 0;
-  for (int bit = 0; bit < curve_bits<Key, D>; ++bit) mask |= Key{1} << (bit / size * size * D + bit % size);
+  for (int bit = 0; bit < curve_bits<Key, D>; ++bit)
+    mask |= Key{1} << (bit / size * size * D + bit % size);
   return mask;
 }
 template <class Key, int D, int Size>
@@ -64,14 +65,16 @@ BINNACLE_INLINE constexpr Key gather(Key x) {
 /// The key of a cell. Only the low `curve_bits` bits of each coordinate count.
 template <class Key>
 BINNACLE_INLINE constexpr Key morton_encode(std::uint32_t x, std::uint32_t y) {
-  static_assert(detail::is_curve_key<Key>, "binnacle::morton_encode: a key is unsigned, of 32 or 64 bits");
+  static_assert(detail::is_curve_key<Key>,
+                "binnacle::morton_encode: a key is unsigned, of 32 or 64 bits");
   const std::uint32_t cell[] = {x, y};
   return detail::interleave_bits<Key>(cell);
 }
 
 template <class Key>
 BINNACLE_INLINE constexpr Key morton_encode(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
-  static_assert(detail::is_curve_key<Key>, "binnacle::morton_encode: a key is unsigned, of 32 or 64 bits");
+  static_assert(detail::is_curve_key<Key>,
+                "binnacle::morton_encode: a key is unsigned, of 32 or 64 bits");
   const std::uint32_t cell[] = {x, y, z};
   return detail::interleave_bits<Key>(cell);
 }
@@ -79,8 +82,9 @@ BINNACLE_INLINE constexpr Key morton_encode(std::uint32_t x, std::uint32_t y, st
 /// The cell of a key, as in `morton_decode<3>(key)`.
 template <int D, class Key>
 BINNACLE_INLINE constexpr Kokkos::Array<std::uint32_t, D> morton_decode(Key key) {
-  static_assert(detail::is_curve_key<Key> && (D == 2 || D == 3),
-                "binnacle::morton_decode: a key is unsigned, of 32 or 64 bits, in 2 or 3 dimensions");
+  static_assert(
+      detail::is_curve_key<Key> && (D == 2 || D == 3),
+      "binnacle::morton_decode: a key is unsigned, of 32 or 64 bits, in 2 or 3 dimensions");
   const auto low = static_cast<std::uint32_t>(detail::gather<Key, D>(key));
   const auto middle = static_cast<std::uint32_t>(detail::gather<Key, D>(key >> 1));
   if constexpr (D == 2) {

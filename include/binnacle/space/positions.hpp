@@ -82,7 +82,7 @@ struct PositionTraits<Exec, View, std::enable_if_t<rank_of<View>() == 2>> {
   static constexpr bool valid = is_readable_view<Exec, View, 2>() && is_real<ValueOf<View>>;
   // The data type is Real**, Real*[D] or Real[N][D].
   using Data = typename View::data_type;
-  static constexpr int dimension = std::extent_v<Data, std::rank_v<Data> == 2 ? 1 : 0>;
+  static constexpr int dimension = std::extent_v < Data, std::rank_v<Data> == 2 ? 1 : 0 > ;
 };
 
 template <class Exec, class View, int D>
@@ -121,7 +121,7 @@ auto points_of(const std::string& call, const Columns<View, D>& given) {
   for (int axis = 0; axis < D; ++axis) {
     const View& view = given.views[axis];
     require(size_of(view) == points.n, call, "column ", axis, " of the positions has ", view.size(),
- " elements, but the first has ", points.n);
+            " elements, but the first has ", points.n);
     points.axes[axis] = {view.data(), static_cast<Count>(view.stride(0))};
   }
   return points;

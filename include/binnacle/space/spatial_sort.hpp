@@ -13,8 +13,8 @@ struct SpatialOptions {
   bool nearly_sorted = false;
 };
 
-/// Fills `permutation` with the stable order of the points along the curve through `box`, and `keys`
-/// with their whole keys in that order. Non-finite points come last.
+/// Fills `permutation` with the stable order of the points along the curve through `box`, and
+/// `keys` with their whole keys in that order. Non-finite points come last.
 template <class On, class Positions, int D, class Keys, class Permutation>
 void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const Keys& keys,
                   const Permutation& permutation, const SpatialOptions& options = {}) {
@@ -47,9 +47,11 @@ void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const 
   const auto order = KeyOrder<Key>::template of<Key>(D * coarser, D * finest + 1, false);
   SortOptions hints;
   hints.nearly_sorted = options.nearly_sorted;
-  using Sort = IndexSort<TuningOf<On>, decltype(span_as<Key>(keys)), decltype(words_of(permutation))>;
+  using Sort =
+      IndexSort<TuningOf<On>, decltype(span_as<Key>(keys)), decltype(words_of(permutation))>;
   const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, hints, span_as<Key>(keys), true, words_of(permutation));
+    return Sort(call.exec(), arena, n, order, hints, span_as<Key>(keys), KeyUse::read,
+                words_of(permutation));
   });
   using Points = std::decay_t<decltype(points)>;
   using KeyAt = CurveKeyAt<Key, Points, D>;

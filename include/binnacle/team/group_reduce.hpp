@@ -73,7 +73,9 @@ class TeamGroupReduce {
     return scratch_.cells[(group * components_ + component) << replica_bits_];
   }
   /// Whether anything was added to the group, even if its result is the identity.
-  BINNACLE_INLINE bool seen(int group) const { return (scratch_.seen[group / 32] >> group % 32 & 1) != 0; }
+  BINNACLE_INLINE bool seen(int group) const {
+    return (scratch_.seen[group / 32] >> group % 32 & 1) != 0;
+  }
 
  private:
   // Once a thread finds that every group has been seen, it stops touching the flags.

@@ -52,7 +52,8 @@ class TeamHistogram {
     detail::barrier<Shape>(team);
     if constexpr (packed) {
       // A row is summed in `parts` interleaved parts, each of few enough words for 16-bit sums.
-      constexpr int parts = detail::max(Shape::threads / rows, detail::ceil_div(Shape::threads, 256));
+      constexpr int parts =
+          detail::max(Shape::threads / rows, detail::ceil_div(Shape::threads, 256));
       for (int job = thread_; job < rows * parts; job += Shape::threads) {
         flush(job / parts, job % parts, Shape::threads, parts);
       }

@@ -46,13 +46,15 @@ class TeamMergeSort {
     own.store(tile, first, held);
     detail::barrier<Shape>(team);
 
-    // Groups of 2, 4, 8, ... threads merge their two runs, each thread its own stretch of the result.
+    // Groups of 2, 4, 8, ... threads merge their two runs, each thread its own stretch of the
+    // result.
     BINNACLE_NO_UNROLL
     for (int half = 1; half * items < count; half *= 2) {
       if (held > 0) {
         const int begin = (thread & ~(2 * half - 1)) * items;
         const int middle = detail::min(begin + half * items, count);
-        const detail::Runs<int> runs{begin, middle, middle, detail::min(middle + half * items, count)};
+        const detail::Runs<int> runs{begin, middle, middle,
+                                     detail::min(middle + half * items, count)};
         auto merger = detail::merger<Key>(runs.after(first - begin, key_at, less), key_at, less);
         BINNACLE_UNROLL
         for (int item = 0; item < items; ++item) {

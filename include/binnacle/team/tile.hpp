@@ -25,8 +25,9 @@ class TeamTile {
   template <class Team, class KeyAt>
   BINNACLE_INLINE void load(const Team& team, int count, const KeyAt& key_at) {
     detail::Slot<Key> keys[Shape::items];
-    detail::for_striped<Shape>(team.team_rank(), count,
-                               [&](int item, int at) { keys[item] = detail::Slot<Key>(key_at(at)); });
+    detail::for_striped<Shape>(team.team_rank(), count, [&](int item, int at) {
+      keys[item] = detail::Slot<Key>(key_at(at));
+    });
     detail::for_striped<Shape>(team.team_rank(), count,
                                [&](int item, int at) { set(at, keys[item].value, at); });
     detail::barrier<Shape>(team);

@@ -15,13 +15,15 @@ struct ClampedIds {
   Ids ids;
   Count groups;
   BINNACLE_INLINE std::uint32_t operator()(Count i) const {
-    return static_cast<std::uint32_t>(min<std::uint64_t>(static_cast<std::uint64_t>(ids(i)), groups));
+    return static_cast<std::uint32_t>(
+        min<std::uint64_t>(static_cast<std::uint64_t>(ids(i)), groups));
   }
 };
 
 template <class Ids>
 auto clamped_keys(const Ids& ids, Count groups) {
-  return PendingKeys<ClampedIds<decltype(reader_of(ids))>, !is_computed<Ids>>{{reader_of(ids), groups}};
+  return PendingKeys<ClampedIds<decltype(reader_of(ids))>, !is_computed<Ids>>{
+      {reader_of(ids), groups}};
 }
 
 /// The order of keys from 0 to `highest`.

@@ -42,9 +42,9 @@ BINNACLE_INLINE int components_of(const Values& values) {
 
 /// `Base` with fewer items a thread, where blocks are so wide that they would not fit registers.
 template <class Base, class Values>
-using ShapeFor = Shape<typename Base::Warp, Base::threads,
-                       max(1, min<int>(Base::items, 8 * Base::items / sizeof(BlockOf<Values>))),
-                       Base::resident>;
+using ShapeFor =
+    Shape<typename Base::Warp, Base::threads,
+          max(1, min<int>(Base::items, 8 * Base::items / sizeof(BlockOf<Values>))), Base::resident>;
 
 template <class T, class = void>
 struct ArrayTraits {
@@ -52,7 +52,8 @@ struct ArrayTraits {
   using Element = T;
 };
 template <class T>
-struct ArrayTraits<T, std::enable_if_t<std::is_same_v<T, Kokkos::Array<typename T::value_type, T::size()>>>> {
+struct ArrayTraits<
+    T, std::enable_if_t<std::is_same_v<T, Kokkos::Array<typename T::value_type, T::size()>>>> {
   static constexpr bool is_array = true;
   using Element = typename T::value_type;
 };
@@ -67,7 +68,8 @@ struct ElementValues {
   using Scalar = T;
   using Given = typename Reader::value_type;
   static constexpr bool split = ArrayTraits<Given>::is_array && !ArrayTraits<T>::is_array;
-  static constexpr int width = split ? sizeof(Given) / sizeof(typename ArrayTraits<Given>::Element) : 1;
+  static constexpr int width =
+      split ? sizeof(Given) / sizeof(typename ArrayTraits<Given>::Element) : 1;
   Reader reader;
 
   BINNACLE_INLINE static constexpr int blocks() { return 1; }
@@ -84,6 +86,11 @@ struct ElementValues {
   }
 };
 
+template <class T, class Reader>
+BINNACLE_INLINE void read_ahead(const ElementValues<T, Reader>& values, Count i) {
+  read_ahead(values.reader, i);
+}
+
 /// Rows of components with any strides.
 template <class T>
 struct Table {
@@ -93,7 +100,9 @@ struct Table {
   Count row_stride;
   Count component_stride;
 
-  static Table packed(T* data, Count rows, int components) { return {data, rows, components, components, 1}; }
+  static Table packed(T* data, Count rows, int components) {
+    return {data, rows, components, components, 1};
+  }
   BINNACLE_INLINE T& operator()(Count row, int component) const {
     return known_global(data)[row * row_stride + component * component_stride];
   }
@@ -170,12 +179,15 @@ template <class Exec, class Input>
 inline constexpr bool are_values = is_input<Exec, Input> || is_readable_view<Exec, Input, 2>();
 
 template <class Exec, class View>
-inline constexpr bool are_results = is_writable_view<Exec, View, 1>() || is_writable_view<Exec, View, 2>();
+inline constexpr bool are_results =
+    is_writable_view<Exec, View, 1>() || is_writable_view<Exec, View, 2>();
 
 /// The group of `id`, or -1 if it is stray.
 template <class Id>
 BINNACLE_INLINE Count group_of(Id id, Count groups) {
-  return static_cast<std::uint64_t>(id) < static_cast<std::uint64_t>(groups) ? static_cast<Count>(id) : -1;
+  return static_cast<std::uint64_t>(id) < static_cast<std::uint64_t>(groups)
+             ? static_cast<Count>(id)
+             : -1;
 }
 
 template <class T, class Op>

@@ -10,16 +10,20 @@ namespace binnacle::detail {
 
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void reduce_by_atomics(const Call<Exec>& call, const Ids& ids, const Values& values, Count n,
-                       const Table<T>& results, const Op& op, Gate gate = {}, int ordered_shift = -1) {
+                       const Table<T>& results, const Op& op, Gate gate = {},
+                       int ordered_shift = -1) {
   // On a GPU, short shares keep the teams that run together close, in the input and in the results.
-  const Count teams = Tuning::direct ? stream_teams<Tuning>(call.exec(), n) : ceil_div(n, Tuning::atomics_share);
-  call.teams("atomics", teams,
-             ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, gate, ordered_shift});
+  const Count teams =
+      Tuning::direct ? stream_teams<Tuning>(call.exec(), n) : ceil_div(n, Tuning::atomics_share);
+  call.teams(
+      "atomics", teams,
+      ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, gate, ordered_shift});
 }
 
 template <class Tuning>
 bool fits_scratch(Count groups, std::size_t bytes_a_group) {
-  return bytes_a_group == 0 || groups <= static_cast<Count>(Tuning::group_scratch_bytes / bytes_a_group);
+  return bytes_a_group == 0 ||
+         groups <= static_cast<Count>(Tuning::group_scratch_bytes / bytes_a_group);
 }
 
 /// Reduces in one read of the ids: in scratch where the groups fit, and else by atomics.
@@ -40,14 +44,17 @@ struct OnePassReducer {
   }
 
   template <class Exec, class Values, class T, class Op>
-  void operator()(const Call<Exec>& call, const Values& values, const Table<T>& results, const Op& op) const {
+  void operator()(const Call<Exec>& call, const Values& values, const Table<T>& results,
+                  const Op& op) const {
     using Kernel = ReduceInScratch<Tuning, Ids, Values, Op>;
     using Array = typename Kernel::Reduce::Scratch;
     static_assert(sizeof(Array) <= array_bytes);
     const Count teams = stream_teams<Tuning>(call.exec(), n);
     if (allow_scratch && fits_scratch<Tuning>(results.rows, results.components * sizeof(T)) &&
         (!Tuning::direct || teams > 1)) {
-      call.teams("scratch", teams, Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays)});
+      // Each team merges a whole array, so a GPU gets only the teams that run at once.
+      call.teams("scratch", Tuning::direct ? teams : ceil_div<Count>(teams, 2),
+                 Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays)});
     } else {
       reduce_by_atomics<Tuning>(call, ids, values, n, results, op);
     }
@@ -73,7 +80,8 @@ struct BucketByIdPass : PlainPass {
       const auto block = values.load(i, -1, word / Values::width);
       Word part = block.parts[0];
       BINNACLE_UNROLL
-      for (int c = 1; c < Values::width; ++c) part = word % Values::width == c ? block.parts[c] : part;
+      for (int c = 1; c < Values::width; ++c)
+        part = word % Values::width == c ? block.parts[c] : part;
       return part;
     }
     BINNACLE_INLINE Key& key_to(Count i) const { return ids_to(i); }
@@ -91,7 +99,8 @@ struct BucketByIdPass : PlainPass {
   BINNACLE_INLINE bool scatters() const { return gate.open(); }
 };
 
-/// For results that outgrow the cache: one partition, after which the atomics of each bucket hit it.
+/// For results that outgrow the cache: one partition, after which the atomics of each bucket hit
+/// it.
 template <class Tuning, class T>
 class PartitionReducer {
  public:
@@ -113,8 +122,10 @@ class PartitionReducer {
       reduce_by_atomics<Tuning>(call, ids, values, n, results, op, {scattered_, false});
     }
     const int shift = max(0, bit_width(results.rows) - Tuning::bucket_by_id_bits);
-    const BucketByIdPass<Ids, Values> pass{
-        {}, {{ids, results.rows}, values, ids_, values_}, {{shift, Tuning::bucket_by_id_bits}}, gate};
+    const BucketByIdPass<Ids, Values> pass{{},
+                                           {{ids, results.rows}, values, ids_, values_},
+                                           {{shift, Tuning::bucket_by_id_bits}},
+                                           gate};
     whole_.open(call, static_cast<int>(results.rows >> shift) + 1);
     whole_.run(call, pass, StoredKeys{});
     reduce_by_atomics<Tuning>(call, ids_, RowValues<T, T>{values_}, n, results, op, gate, shift);

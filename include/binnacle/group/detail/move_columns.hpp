@@ -16,7 +16,8 @@ struct AnyIndices {
   template <class View>
   static AnyIndices of(const View& view) {
     constexpr int size = sizeof(typename View::value_type);
-    return {reinterpret_cast<const char*>(view.data()), static_cast<Count>(view.stride(0)) * size, size};
+    return {reinterpret_cast<const char*>(view.data()), static_cast<Count>(view.stride(0)) * size,
+            size};
   }
 
   BINNACLE_INLINE Count operator()(Count i) const {
@@ -24,7 +25,8 @@ struct AnyIndices {
     const char* const at = known_global(data) + i * stride;
     if (bytes == 4) return *reinterpret_cast<const std::uint32_t*>(at);
     if (bytes == 8) return *reinterpret_cast<const Count*>(at);
-    return bytes == 2 ? *reinterpret_cast<const std::uint16_t*>(at) : static_cast<std::uint8_t>(*at);
+    return bytes == 2 ? *reinterpret_cast<const std::uint16_t*>(at)
+                      : static_cast<std::uint8_t>(*at);
   }
 };
 
@@ -98,10 +100,10 @@ struct RowMap {
 /// Moves each column straight to its destination.
 template <class Tuning>
 struct MoveDirectly {
-  using Shape = typename Tuning::Records;
+  using Shape = typename Tuning::Gather;
   using Scratch = NoScratch;
   // A host thread does best on one column at a time.
-  static constexpr int abreast = Tuning::direct ? 1 : 4;
+  static constexpr int abreast = Tuning::direct ? 1 : 8;
   Batch batch;
   RowMap map;
   Gate gate;
@@ -124,13 +126,15 @@ struct MoveDirectly {
         for (int c = 0; c < abreast; ++c) {
           if (c >= count) break;
           const Column column = batch.columns[first + c];
-          for_striped<Shape>(thread, rows, [&](int item, int) { held[c][item] = column.read<Word>(from[item]); });
+          for_striped<Shape>(thread, rows,
+                             [&](int item, int) { held[c][item] = column.read<Word>(from[item]); });
         }
         BINNACLE_UNROLL
         for (int c = 0; c < abreast; ++c) {
           if (c >= count) break;
           const Column column = batch.columns[first + c];
-          for_striped<Shape>(thread, rows, [&](int item, int) { column.write(to[item], held[c][item]); });
+          for_striped<Shape>(thread, rows,
+                             [&](int item, int) { column.write(to[item], held[c][item]); });
         }
       });
     });
@@ -161,7 +165,8 @@ struct MoveRecords {
     if (!gate.open()) return;
     const int thread = team.team_rank();
     for_tiles_of_share<Shape>(team, rows, [&](Count begin, int count) {
-      for_striped<Shape>(thread, count, [&](int, int at) { scratch.places[at] = place(begin + at); });
+      for_striped<Shape>(thread, count,
+                         [&](int, int at) { scratch.places[at] = place(begin + at); });
       if constexpr (Pack) move_rows(scratch, thread, begin, count);
       barrier<Shape>(team);
       move_records(scratch, thread, count);
@@ -187,10 +192,13 @@ struct MoveRecords {
         }
       };
       if constexpr (Pack) {
-        for_cells([](const Column& column, Count row, Word&, Word& own) { own = column.read<Word>(row); });
+        for_cells([](const Column& column, Count row, Word&, Word& own) {
+          own = column.read<Word>(row);
+        });
         for_cells([](const Column&, Count, Word& cell, Word& own) { cell = own; });
       } else {
-        for_cells([](const Column& column, Count row, Word& cell, Word&) { column.write(row, cell); });
+        for_cells(
+            [](const Column& column, Count row, Word& cell, Word&) { column.write(row, cell); });
       }
     });
   }
@@ -207,13 +215,20 @@ struct MoveRecords {
       }
     } else {
       using Words = detail::Shape<typename Shape::Warp, Shape::threads, Shape::items * most_words>;
-      const auto in_scratch = [&](int i) -> auto& { return scratch.words[i >> bits][i & low_bits<int>(bits)]; };
+      const auto in_scratch = [&](int i) -> auto& {
+        return scratch.words[i >> bits][i & low_bits<int>(bits)];
+      };
       const auto in_memory = [&](int i) -> auto& {
-        return known_global(records)[(scratch.places[i >> bits] << bits) + (i & low_bits<int>(bits))];
+        return known_global(
+            records)[(scratch.places[i >> bits] << bits) + (i & low_bits<int>(bits))];
       };
       std::uint64_t held[Words::items] = {};
-      for_striped<Words>(thread, count << bits, [&](int item, int i) { held[item] = Pack ? in_scratch(i) : in_memory(i); });
-      for_striped<Words>(thread, count << bits, [&](int item, int i) { (Pack ? in_memory(i) : in_scratch(i)) = held[item]; });
+      for_striped<Words>(thread, count << bits, [&](int item, int i) {
+        held[item] = Pack ? in_scratch(i) : in_memory(i);
+      });
+      for_striped<Words>(thread, count << bits, [&](int item, int i) {
+        (Pack ? in_memory(i) : in_scratch(i)) = held[item];
+      });
     }
   }
 };

@@ -20,7 +20,8 @@ struct CheckPermutation {
 
   BINNACLE_INLINE void operator()(Count i) const {
     const Count row = indices(i);
-    if (row < 0 || row >= bound) Kokkos::abort("binnacle: a permutation names a row that is not there");
+    if (row < 0 || row >= bound)
+      Kokkos::abort("binnacle: a permutation names a row that is not there");
     const unsigned bit = 1U << row % 32;
     if (taken != nullptr && (Kokkos::atomic_fetch_or(&taken[row / 32], bit) & bit) != 0) {
       Kokkos::abort("binnacle: a permutation names a row twice");
@@ -34,15 +35,18 @@ class Permuter {
 
  public:
   template <class Space>
-  Permuter(Call<Exec>& call, const AnyIndices& indices, Count rows, bool inverse, const Fields<Space>& fields)
+  Permuter(Call<Exec>& call, const AnyIndices& indices, Count rows, bool inverse,
+           const Fields<Space>& fields)
       : call_(call), list_(fields.list_), indices_(indices), rows_(rows), inverse_(inverse) {
     call.require(list_.adapted.empty() || std::is_same_v<Exec, typename Space::execution_space>,
-                 "a list with an adapted field runs on ", Space::execution_space::name(), ", not on ", Exec::name());
+                 "a list with an adapted field runs on ", Space::execution_space::name(),
+                 ", not on ", Exec::name());
     for (const auto& adapted : list_.adapted) {
       require_rows(adapted.field, adapted.rows);
       widest_in_place_ = max(widest_in_place_, adapted.word_bytes);
     }
-    for (const Entry& entry : list_.entries) require_rows(entry.field, entry.in_place() || !inverse ? entry.to_rows : entry.from_rows);
+    for (const Entry& entry : list_.entries)
+      require_rows(entry.field, entry.in_place() || !inverse ? entry.to_rows : entry.from_rows);
     if (rows > 0) sort_out_columns();
   }
 
@@ -50,7 +54,9 @@ class Permuter {
     if (rows_ == 0) return;
     // Under a limit, fewer columns move at a time.
     int bytes = Batch::most_bytes;
-    while (bytes > widest_in_place_ && !call_.fits([&](Arena& arena) { return take(arena, bytes); })) bytes /= 2;
+    while (bytes > widest_in_place_ &&
+           !call_.fits([&](Arena& arena) { return take(arena, bytes); }))
+      bytes /= 2;
     call_.carve([&](Arena& arena) { return take(arena, bytes); });
     if constexpr (debug_checks) check();
 
@@ -73,7 +79,8 @@ class Permuter {
 
  private:
   void require_rows(int field, Count rows) const {
-    call_.require(rows >= rows_, "field ", field, " has ", rows, " rows, but the permutation has ", rows_);
+    call_.require(rows >= rows_, "field ", field, " has ", rows, " rows, but the permutation has ",
+                  rows_);
   }
 
   // Drops columns that were given twice, and refuses those whose moves would collide.
@@ -82,22 +89,29 @@ class Permuter {
     std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
       return std::less<>{}(a.column.to, b.column.to);
     });
-    const auto described = [](const Column& c) { return std::tie(c.from, c.from_stride, c.to_stride, c.bytes); };
+    const auto described = [](const Column& c) {
+      return std::tie(c.from, c.from_stride, c.to_stride, c.bytes);
+    };
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const Entry& entry = entries[i];
       if (i > 0 && entries[i - 1].column.to == entry.column.to) {
         call_.require(described(entries[i - 1].column) == described(entry.column), "fields ",
-                      entries[i - 1].field, " and ", entry.field, " write the same memory in different ways");
+                      entries[i - 1].field, " and ", entry.field,
+                      " write the same memory in different ways");
         continue;
       }
+      call_.require(entry.column.to != indices_.data, "field ", entry.field,
+                    " is the permutation itself");
       if (entry.in_place()) {
         in_place_.push_back(entry.column);
         widest_in_place_ = max(widest_in_place_, entry.column.bytes);
         continue;
       }
-      const auto written = std::lower_bound(entries.begin(), entries.end(), entry.column.from,
-                                            [](const Entry& e, const char* at) { return std::less<>{}(e.column.to, at); });
-      call_.require(written == entries.end() || written->column.to != entry.column.from || written->in_place(),
+      const auto written = std::lower_bound(
+          entries.begin(), entries.end(), entry.column.from,
+          [](const Entry& e, const char* at) { return std::less<>{}(e.column.to, at); });
+      call_.require(written == entries.end() || written->column.to != entry.column.from ||
+                        written->in_place(),
                     "field ", entry.field, " reads a View that another field writes");
       const Count indexed = inverse_ ? entry.to_rows : entry.from_rows;
       call_.require(indexed > 0, "field ", entry.field, " has no rows for the permutation to name");
@@ -107,10 +121,12 @@ class Permuter {
   }
 
   static std::vector<Batch> batches(std::vector<Column> columns, int bytes) {
-    std::stable_sort(columns.begin(), columns.end(), [](const Column& a, const Column& b) { return a.bytes > b.bytes; });
+    std::stable_sort(columns.begin(), columns.end(),
+                     [](const Column& a, const Column& b) { return a.bytes > b.bytes; });
     std::vector<Batch> result;
     for (const Column& column : columns) {
-      if (result.empty() || result.back().size() == Batch::most_columns || result.back().bytes + column.bytes > bytes) {
+      if (result.empty() || result.back().size() == Batch::most_columns ||
+          result.back().bytes + column.bytes > bytes) {
         result.push_back({});
       }
       result.back().add(column);
@@ -135,7 +151,8 @@ class Permuter {
   }
 
   char* take(Arena& arena, int bytes) {
-    const Count from_to = packs_from_to(bytes) ? indexed_rows_ * max<Count>(8, bytes_a_row(from_to_, bytes)) : 0;
+    const Count from_to =
+        packs_from_to(bytes) ? indexed_rows_ * max<Count>(8, bytes_a_row(from_to_, bytes)) : 0;
     scattered_ = arena.take<bool>(from_to > 0 ? 1 : 0);
     const Count in_place = rows_ * max<Count>(widest_in_place_, bytes_a_row(in_place_, bytes));
     return temporary_ = arena.take<char>(max(from_to, in_place));
@@ -146,22 +163,29 @@ class Permuter {
     auto* const taken = whole ? reinterpret_cast<unsigned*>(temporary_) : nullptr;
     if (whole) call_.for_each("check", ceil_div<Count>(rows_, 32), Fill<unsigned>{taken, 0});
     if (from_to_.empty() && !whole) return;
-    const Count bound = from_to_.empty() ? rows_ : whole ? min(rows_, indexed_rows_) : indexed_rows_;
+    const Count bound = from_to_.empty() ? rows_
+                        : whole          ? min(rows_, indexed_rows_)
+                                         : indexed_rows_;
     call_.for_each("check", rows_, CheckPermutation{indices_, bound, taken});
   }
 
-  RowMap map() const { return inverse_ ? RowMap{{}, indices_, rows_} : RowMap{indices_, {}, rows_}; }
+  RowMap map() const {
+    return inverse_ ? RowMap{{}, indices_, rows_} : RowMap{indices_, {}, rows_};
+  }
 
   static Count teams(Count rows) { return ceil_div(rows, Tuning::records_share); }
 
   void move_directly(const Batch& batch, const RowMap& rows, Gate gate) const {
-    call_.teams("move", teams(rows_), MoveDirectly<Tuning>{batch, rows, gate});
+    call_.teams("move", ceil_div(rows_, Tuning::gather_share),
+                MoveDirectly<Tuning>{batch, rows, gate});
   }
 
   void move_through_records(const Batch& batch, Count records, Gate gate) const {
     auto* const words = reinterpret_cast<std::uint64_t*>(temporary_);
-    call_.teams("pack", teams(records), MoveRecords<Tuning, true>{batch, map().to, records, words, gate});
-    call_.teams("unpack", teams(rows_), MoveRecords<Tuning, false>{batch, map().from, rows_, words, gate});
+    call_.teams("pack", teams(records),
+                MoveRecords<Tuning, true>{batch, map().to, records, words, gate});
+    call_.teams("unpack", teams(rows_),
+                MoveRecords<Tuning, false>{batch, map().from, rows_, words, gate});
   }
 
   void move_through_copy(const Batch& batch) const {

@@ -28,7 +28,8 @@ struct ProbeJumps {
     int jumps = 0;
     for (int sample = team.team_rank(); n > 1 && sample < samples; sample += Shape::threads) {
       const auto i = static_cast<Count>(scramble(sample + 1) % (n - 1));
-      const auto step = static_cast<std::uint64_t>(indices(i + 1)) - static_cast<std::uint64_t>(indices(i));
+      const auto step =
+          static_cast<std::uint64_t>(indices(i + 1)) - static_cast<std::uint64_t>(indices(i));
       jumps += step + reach > 2 * reach;
     }
     jumps = TeamScan<Shape, int>::run(team, scratch, jumps).total;

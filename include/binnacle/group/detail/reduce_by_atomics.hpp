@@ -22,7 +22,8 @@ class GroupCache {
   };
 
   template <class Team>
-  BINNACLE_INLINE GroupCache(const Team& team, Scratch& scratch, const Table<T>& results, const Op& op)
+  BINNACLE_INLINE GroupCache(const Team& team, Scratch& scratch, const Table<T>& results,
+                             const Op& op)
       : scratch_(scratch), results_(results), op_(op) {
     const int fit = results.rows < vacant ? min(most_slots, capacity / results.components) : 0;
     slots_ = fit == 0 ? 0 : 1 << (bit_width(fit) - 1);
@@ -88,7 +89,8 @@ class GroupCache {
 
 /// Joins each run of lanes with one group into its first lane, and returns whether this is it.
 template <class Warp, class T, class Op>
-BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group, T& value, const Op& op) {
+BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group, T& value,
+                                        const Op& op) {
   using Mask = typename Warp::Mask;
   constexpr int lanes = Warp::lanes;
   const bool first = (shuffle(warp, group, (lane - 1) & (lanes - 1)) != group) | (lane == 0);
@@ -130,24 +132,20 @@ struct ReduceByAtomics {
     const Owned owned = Tuning::direct ? owned_by(team) : Owned{0, 0};
     Cache cache(team, scratch, table, op);
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
-      GroupedItems<Shape, Values> items{};
-      items.for_blocks(ids, values, table.rows, begin, count, thread, [&](int block) {
-        BINNACLE_UNROLL
-        for (int item = 0; item < Shape::items; ++item) {
-          const Count group = items.groups[item];
-          auto& value = items.blocks[item];
-          if constexpr (Warp::lanes > 1) {
-            if (!combine_neighbours(warp, thread % Warp::lanes, group, value, OnBlocks<Op>{op})) continue;
-          }
-          if (Tuning::direct && owned.begin <= group && group < owned.end) {
-            for (int c = 0; c < Values::width; ++c) {
-              op.join(table(group, block * Values::width + c), value.parts[c]);
+      for_grouped_items<Shape>(
+          ids, values, table.rows, n, begin, count, thread,
+          [&](Count group, int block, auto& value) {
+            if constexpr (Warp::lanes > 1) {
+              if (!combine_neighbours(warp, thread % Warp::lanes, group, value, OnBlocks<Op>{op}))
+                return;
             }
-          } else if (group >= 0) {
-            cache.add(group, block, value);
-          }
-        }
-      });
+            if (Tuning::direct && owned.begin <= group && group < owned.end) {
+              for (int c = 0; c < Values::width; ++c)
+                op.join(table(group, block * Values::width + c), value.parts[c]);
+            } else if (group >= 0) {
+              cache.add(group, block, value);
+            }
+          });
     });
     cache.finish(team);
   }

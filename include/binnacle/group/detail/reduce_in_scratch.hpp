@@ -6,35 +6,39 @@
 
 namespace binnacle::detail {
 
-/// A thread's items of a tile: their groups, and one block of their values at a time.
-template <class Shape, class Values>
-struct GroupedItems {
-  Count groups[Shape::items];
-  BlockOf<Values> blocks[Shape::items];
-
-  /// Calls `body(block)` once each block is loaded. Items past `count` are stray.
-  template <class Ids, class Body>
-  BINNACLE_INLINE void for_blocks(const Ids& ids, const Values& values, Count num_groups,
-                                  Count begin, int count, int thread, const Body& body) {
-    typename Ids::value_type raw[Shape::items] = {};
-    for_striped<Shape>(thread, count, [&](int item, int at) { raw[item] = ids(begin + at); });
+/// Calls `body(group, block, value)` for each block of each of a thread's items of a tile. Stray
+/// items, and those past `count`, have group -1.
+template <class Shape, class Ids, class Values, class Body>
+BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Count groups, Count n,
+                                       Count begin, int count, int thread, const Body& body) {
+  // Memory is kept busy with the next tile while this one is added up.
+  const Count ahead = begin + max(Shape::tile, host_read_ahead) + 8 * thread;
+  if (8 * thread < Shape::tile && ahead < n) {
+    read_ahead(ids, ahead);
+    read_ahead(values, ahead);
+  }
+  typename Ids::value_type held[Shape::items] = {};
+  for_striped<Shape>(thread, count, [&](int item, int at) { held[item] = ids(begin + at); });
+  BINNACLE_NO_UNROLL
+  for (int block = 0; block < values.blocks(); ++block) {
+    BlockOf<Values> blocks[Shape::items] = {};
+    for_striped<Shape>(thread, count, [&](int item, int at) {
+      blocks[item] = values.load(begin + at, group_of(held[item], groups), block);
+    });
     BINNACLE_UNROLL
     for (int item = 0; item < Shape::items; ++item) {
-      groups[item] = item * Shape::threads + thread < count ? group_of(raw[item], num_groups) : -1;
-    }
-    for (int block = 0; block < values.blocks(); ++block) {
-      for_striped<Shape>(thread, count, [&](int item, int at) {
-        blocks[item] = values.load(begin + at, groups[item], block);
-      });
-      body(block);
+      body(item * Shape::threads + thread < count ? group_of(held[item], groups) : -1, block,
+           blocks[item]);
     }
   }
-};
+}
 
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceInScratch {
   using T = typename Values::Scalar;
-  using Shape = ShapeFor<typename Tuning::Stream, Values>;
+  using Shape = ShapeFor<
+      std::conditional_t<is_computed<Ids>, typename Tuning::Stream, typename Tuning::GroupArray>,
+      Values>;
   static constexpr int capacity = Tuning::group_scratch_bytes / sizeof(T);
   using Reduce = TeamGroupReduce<Shape, T, Op, capacity>;
   /// A host team's array is larger than scratch can be, and is a piece of the workspace.
@@ -63,19 +67,15 @@ struct ReduceInScratch {
     const int components = components_of(values);
     Reduce reduce(team, array, groups, components, op);
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
-      GroupedItems<Shape, Values> items;
-      items.for_blocks(ids, values, groups, begin, count, thread, [&](int block) {
-        BINNACLE_UNROLL
-        for (int item = 0; item < Shape::items; ++item) {
-          const int group = static_cast<int>(items.groups[item]);
-          if (group < 0) continue;
-          reduce.add(group, items.blocks[item].parts[0], block * Values::width);
-          BINNACLE_UNROLL
-          for (int c = 1; c < Values::width; ++c) {
-            reduce.join(group, items.blocks[item].parts[c], block * Values::width + c);
-          }
-        }
-      });
+      for_grouped_items<Shape>(ids, values, groups, n, begin, count, thread,
+                               [&](Count id, int block, const auto& value) {
+                                 const int group = static_cast<int>(id);
+                                 if (group < 0) return;
+                                 reduce.add(group, value.parts[0], block * Values::width);
+                                 BINNACLE_UNROLL
+                                 for (int c = 1; c < Values::width; ++c)
+                                   reduce.join(group, value.parts[c], block * Values::width + c);
+                               });
     });
     reduce.finish(team);
     // Teams start at different groups, so that they don't queue at one address.
@@ -83,7 +83,8 @@ struct ReduceInScratch {
     for (int i = thread; i < groups; i += Shape::threads) {
       const int group = start + i < groups ? start + i : start + i - groups;
       if (!reduce.seen(group)) continue;
-      for (int c = 0; c < components; ++c) atomic_join(op, results(group, c), reduce.result(group, c));
+      for (int c = 0; c < components; ++c)
+        atomic_join(op, results(group, c), reduce.result(group, c));
     }
     barrier<Shape>(team);
   }

@@ -126,7 +126,8 @@ struct ReduceSegments {
       });
       if (team.team_rank() == 0) {
         const Count end = share_of<Shape>(team, n, 1);
-        carries[block * team.league_size() + team.league_rank()] = {end < n ? group_at(end) : -1, carried.value};
+        carries[block * team.league_size() + team.league_rank()] = {end < n ? group_at(end) : -1,
+                                                                    carried.value};
       }
     }
   }
@@ -160,24 +161,26 @@ struct SegmentReducer {
   /// For values of `components` components of at most `bytes` bytes.
   template <class Exec>
   SegmentReducer(const Exec& exec, Arena& arena, Count size, int components, std::size_t bytes)
-      : n(size), teams(stream_teams<Tuning>(exec, size)),
+      : n(size),
+        teams(stream_teams<Tuning>(exec, size)),
         carries(arena.take<char>(teams * components * (2 * bytes + 2 * sizeof(Count)))) {}
 
   /// A reducer that joins values into the results of the groups that `cursor` gives them.
   template <class Cursor>
   auto along(const Cursor& cursor) const {
-    return [*this, cursor](const auto& call, const auto& values, const auto& results, const auto& op) {
-      run(call, cursor, values, results, op);
-    };
+    return [*this, cursor](const auto& call, const auto& values, const auto& results,
+                           const auto& op) { run(call, cursor, values, results, op); };
   }
 
   template <class Exec, class Cursor, class Values, class T, class Op>
-  void run(const Call<Exec>& call, const Cursor& cursor, const Values& values, const Table<T>& results, const Op& op) const {
+  void run(const Call<Exec>& call, const Cursor& cursor, const Values& values,
+           const Table<T>& results, const Op& op) const {
     using Value = BlockOf<Values>;
     auto* const typed = reinterpret_cast<Carry<Value>*>(carries);
     call.teams("segments", teams,
                ReduceSegments<Tuning, Cursor, Values, Op>{cursor, values, op, n, results, typed});
-    call.for_each("carries", teams * values.blocks(), JoinCarries<Value, T, Op>{typed, teams, results, op});
+    call.for_each("carries", teams * values.blocks(),
+                  JoinCarries<Value, T, Op>{typed, teams, results, op});
   }
 };
 

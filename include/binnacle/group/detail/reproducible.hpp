@@ -28,14 +28,18 @@ struct FixedPoint {
   BINNACLE_INLINE static bool is_finite(unsigned scale) { return scale < not_finite + 64; }
 
   /// The power of two of one step.
-  BINNACLE_INLINE static int step_of(unsigned scale) { return static_cast<int>(scale) - 64 - 1023 - 59; }
+  BINNACLE_INLINE static int step_of(unsigned scale) {
+    return static_cast<int>(scale) - 64 - 1023 - 59;
+  }
 
   BINNACLE_INLINE static double power_of_two(int exponent) {
     return bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
   }
 
-  /// In a group that is not finite, the limbs count the values that pull up and down; NaN does both.
-  BINNACLE_INLINE static void split(double x, unsigned scale, std::int64_t& high, std::int64_t& low) {
+  /// In a group that is not finite, the limbs count the values that pull up and down; NaN does
+  /// both.
+  BINNACLE_INLINE static void split(double x, unsigned scale, std::int64_t& high,
+                                    std::int64_t& low) {
     if (!is_finite(scale)) {
       high = !(x <= largest<double>);
       low = !(x >= lowest<double>);
@@ -77,7 +81,8 @@ struct FixedPoint {
                         (high & low_bits<std::uint64_t>(max(0, dropped - 1 - limb_bits))) != 0;
       kept += more || (kept & 1) != 0;
     }
-    return static_cast<Real>(::ldexp(static_cast<double>(negative ? -kept : kept), step_of(scale) + dropped));
+    return static_cast<Real>(
+        ::ldexp(static_cast<double>(negative ? -kept : kept), step_of(scale) + dropped));
   }
 };
 
@@ -107,7 +112,8 @@ struct Limbs {
   BINNACLE_INLINE int blocks() const { return values.blocks(); }
   BINNACLE_INLINE Block<Scalar, width> load(Count i, Count group, int block) const {
     const auto given = values.load(i, group, block);
-    const unsigned* const own = known_global(scales) + (max<Count>(group, 0) * blocks() + block) * Values::width;
+    const unsigned* const own =
+        known_global(scales) + (max<Count>(group, 0) * blocks() + block) * Values::width;
     Block<Scalar, width> limbs;
     BINNACLE_UNROLL
     for (int c = 0; c < Values::width; ++c) {
@@ -116,6 +122,16 @@ struct Limbs {
     return limbs;
   }
 };
+
+template <class Values>
+BINNACLE_INLINE void read_ahead(const Scales<Values>& scales, Count i) {
+  read_ahead(scales.values, i);
+}
+
+template <class Values>
+BINNACLE_INLINE void read_ahead(const Limbs<Values>& limbs, Count i) {
+  read_ahead(limbs.values, i);
+}
 
 template <class Real>
 struct RoundTotals {
@@ -126,15 +142,16 @@ struct RoundTotals {
 
   BINNACLE_INLINE void operator()(Count group) const {
     for (int c = 0; c < results.components; ++c) {
-      const Real total = FixedPoint::total<Real>(scales(group, c), limbs(group, 2 * c), limbs(group, 2 * c + 1));
+      const Real total =
+          FixedPoint::total<Real>(scales(group, c), limbs(group, 2 * c), limbs(group, 2 * c + 1));
       results(group, c) = accumulate ? results(group, c) + total : total;
     }
   }
 };
 
 template <class T, class Op>
-inline constexpr bool is_float_sum =
-    std::is_same_v<Op, Sum> && (std::is_same_v<T, float> || std::is_same_v<T, double>);
+inline constexpr bool is_float_sum = std::is_same_v<Op, Sum> &&
+                                     (std::is_same_v<T, float> || std::is_same_v<T, double>);
 
 /// Whether a call takes the reproducible path. Other built-in reductions are exact as they are.
 template <class T, class Op, class Exec>
@@ -152,8 +169,10 @@ class ReproducibleSum {
 
   ReproducibleSum() = default;
   ReproducibleSum(Arena& arena, Count groups, int components)
-      : scales_(Table<unsigned>::packed(arena.take<unsigned>(groups * components), groups, components)),
-        limbs_(Table<std::int64_t>::packed(arena.take<std::int64_t>(2 * groups * components), groups, 2 * components)) {}
+      : scales_(
+            Table<unsigned>::packed(arena.take<unsigned>(groups * components), groups, components)),
+        limbs_(Table<std::int64_t>::packed(arena.take<std::int64_t>(2 * groups * components),
+                                           groups, 2 * components)) {}
 
   template <class Exec, class Reducer, class Values, class Real>
   void run(const Call<Exec>& call, const Reducer& reducer, const Values& values,
@@ -170,8 +189,9 @@ class ReproducibleSum {
 
 /// Runs a reducer, through `exact` if that is not null.
 template <class Exec, class Reducer, class Values, class T, class Op>
-void reduce_with(const Call<Exec>& call, const Reducer& reducer, [[maybe_unused]] const ReproducibleSum* exact,
-                 const Values& values, const Table<T>& results, const Op& op, bool accumulate) {
+void reduce_with(const Call<Exec>& call, const Reducer& reducer,
+                 [[maybe_unused]] const ReproducibleSum* exact, const Values& values,
+                 const Table<T>& results, const Op& op, bool accumulate) {
   if constexpr (is_float_sum<T, Op>) {
     if (exact != nullptr) return exact->run(call, reducer, values, results, accumulate);
   }

@@ -134,7 +134,8 @@ struct PendingKeys {
 
 /// What a kernel that may be the first calls to get key `i`.
 template <class Source, class KeySpan>
-BINNACLE_INLINE auto first_read([[maybe_unused]] const Source& source, const KeySpan& keys, Count i) {
+BINNACLE_INLINE auto first_read([[maybe_unused]] const Source& source, const KeySpan& keys,
+                                Count i) {
   if constexpr (std::is_same_v<Source, StoredKeys>) {
     return keys(i);
   } else {
@@ -142,13 +143,52 @@ BINNACLE_INLINE auto first_read([[maybe_unused]] const Source& source, const Key
   }
 }
 
-/// Reads a thread's keys of a striped tile, and stores those that were computed. The stores come
-/// after all the reads, so that they don't hold the reads up.
+/// Whether a source's function comes in two steps, `finish(fetch(i))`, so that several reads can be
+/// under way while none is finished.
+template <class Source, class = void>
+inline constexpr bool has_two_steps = false;
+template <class Source>
+inline constexpr bool
+    has_two_steps<Source, std::void_t<decltype(std::declval<Source>().f.fetch(0))>> = true;
+
+/// Reads a thread's keys of a striped tile.
+template <class Shape, class Source, class KeySpan, class Key>
+BINNACLE_INLINE void read_tile(const Source& source, const KeySpan& span, Count begin, int count,
+                               int thread, Key (&keys)[Shape::items]) {
+  if constexpr (Shape::threads == 1) read_ahead(span, begin + host_read_ahead);
+  if constexpr (has_two_steps<Source> && Shape::threads > 1) {
+    constexpr int abreast = 5;
+    BINNACLE_UNROLL
+    for (int first = 0; first < Shape::items; first += abreast) {
+      decltype(source.f.fetch(0)) fetched[abreast] = {};
+      BINNACLE_UNROLL
+      for (int i = 0; i < abreast; ++i) {
+        const int at = (first + i) * Shape::threads + thread;
+        if (first + i < Shape::items && at < count) fetched[i] = source.f.fetch(begin + at);
+      }
+      BINNACLE_UNROLL
+      for (int i = 0; i < abreast; ++i) {
+        if (first + i < Shape::items) keys[first + i] = source.f.finish(fetched[i]);
+      }
+    }
+  } else if (count == Shape::tile) {
+    BINNACLE_UNROLL
+    for (int item = 0; item < Shape::items; ++item) {
+      keys[item] = first_read(source, span, begin + thread + item * Shape::threads);
+    }
+  } else {
+    for_striped<Shape>(thread, count, [&](int item, int at) {
+      keys[item] = first_read(source, span, begin + at);
+    });
+  }
+}
+
+/// The same, and stores the keys that were computed. The stores come after all the reads, so that
+/// they don't hold the reads up.
 template <class Shape, class Source, class KeySpan, class Key>
 BINNACLE_INLINE void first_read_tile(const Source& source, const KeySpan& span, Count begin,
                                      int count, int thread, Key (&keys)[Shape::items]) {
-  for_striped<Shape>(thread, count,
-                     [&](int item, int at) { keys[item] = first_read(source, span, begin + at); });
+  read_tile<Shape>(source, span, begin, count, thread, keys);
   if constexpr (!std::is_same_v<Source, StoredKeys>) {
     for_striped<Shape>(thread, count, [&](int item, int at) { span(begin + at) = keys[item]; });
   }

@@ -6,10 +6,13 @@
 
 namespace binnacle::detail {
 
-/// Adds to `counts[(place << width) + digit]`. `Read::tile(begin, count, thread, keys)` gives the keys.
+/// Adds to `counts[(place << width) + digit]`. `Read::tile(begin, count, thread, keys)` gives the
+/// keys.
 template <class Tuning, class Key, class Read>
 struct CountDigits {
-  using Shape = typename Tuning::Stream;
+  using Stream = typename Tuning::Stream;
+  using Shape = detail::Shape<typename Stream::Warp, Stream::threads,
+                              Stream::items*(sizeof(Key) > 4 ? 1 : 2), Stream::resident>;
   /// With more counters than this, digits are counted straight into memory.
   static constexpr int scratch_bins = 4096;
   using Histogram = TeamHistogram<Shape, scratch_bins>;
@@ -23,6 +26,7 @@ struct CountDigits {
   KeyOrder<Key> order;
   int places;
   int width;
+  int step;
   std::uint64_t* counts;
   SeenBits* seen;
 
@@ -37,8 +41,11 @@ struct CountDigits {
       read.template tile<Shape>(begin, count, thread, keys);
       for_striped<Shape>(thread, count, [&](int item, int) { own.add(order(keys[item])); });
       for (int place = 0; place < places; ++place) {
-        const BitWindow<Key> digit_of = order.digit(place, width);
-        if (bins <= scratch_bins) {
+        const BitWindow<Key> digit_of = order.digit(place, places, step);
+        if (bins <= scratch_bins && count == Shape::tile) {
+          BINNACLE_UNROLL
+          for (const Key key : keys) histogram.add((place << width) + digit_of(key));
+        } else if (bins <= scratch_bins) {
           for_striped<Shape>(thread, count, [&](int item, int) {
             histogram.add((place << width) + digit_of(keys[item]));
           });

@@ -1,8 +1,8 @@
 // One host thread sorts one bucket, which usually fits its cache.
 //
-// Two counting passes order the keys by a prefix of their range with a few more bits than it takes
-// to tell them apart. The runs of equal prefix that remain are short and finished by insertion,
-// or else are sorted the same way, on a range that is narrower by the prefix.
+// Up to three counting passes order the keys by a prefix of their range with a few more bits than
+// it takes to tell them apart. The runs of equal prefix that remain are short and finished by
+// insertion, or else are sorted the same way, on a range that is narrower by the prefix.
 #pragma once
 
 #include "binnacle/sort/detail/thread_steps.hpp"
@@ -14,13 +14,18 @@ class HostBucketSort {
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
   using AnyMove = typename AnyBuffers::AnyMove;
-  static constexpr int most_digit_bits = 10;
+  using Range = KeyRange<Bits>;
+  /// With more digits, the lines that a pass writes outgrow the first-level cache. That is only
+  /// worth it where one pass then does all.
+  static constexpr int digit_bits = 8;
+  static constexpr int lone_digit_bits = 10;
+  static constexpr int most_passes = 3;
   static constexpr int extra_bits = 4;
   static constexpr Count longest_insertion = 20;
 
  public:
   struct Scratch {
-    Count next[2][1 << most_digit_bits];
+    Count next[most_passes][1 << lone_digit_bits];
   };
 
   BINNACLE_INLINE HostBucketSort(Scratch& scratch, const AnyBuffers& buffers,
@@ -30,43 +35,48 @@ class HostBucketSort {
   }
 
   /// Sorts elements [begin, end), which are at `place`, into the result.
-  KOKKOS_FUNCTION void run(Count begin, Count end, Place place) const {
+  KOKKOS_FUNCTION void run(Count begin, Count end, Place place,
+                           Range range = Range::unknown()) const {
     const KeyOrder<Key> order = order_;
-    const AnyMove direct = buffers_.move(place, Place::result, false);
-    Bits low = largest<Bits>;
-    Bits high = 0;
-    for (Count i = begin; end - begin > longest_insertion && i < end; ++i) {
-      low = min(low, order(direct.key(i)));
-      high = max(high, order(direct.key(i)));
+    const AnyMove onward = buffers_.move(place, other_than(place), false);
+    const bool short_run = end - begin <= longest_insertion;
+    if (!short_run && !range.known()) {
+      for (Count i = begin; i < end; ++i)
+        range.join(range, {order(onward.key(i)), order(onward.key(i))});
     }
-    if (low >= high) {
+    if (short_run || range.low == range.high) {
       copy_to_result(begin, end, place);
-      if (low > high) insert(begin, end);
+      if (short_run) insert(begin, end);
       return;
     }
 
-    const int range_bits = bit_width(high - low);
+    const Bits low = range.low;
+    const int range_bits = bit_width(range.high - low);
     const int wanted_bits = min(range_bits, bit_width(end - begin) + extra_bits);
-    // Data in the spare buffer is one pass from the result, and other data two.
-    const int low_width = wanted_bits <= most_digit_bits && place == Place::spare
-                              ? 0
-                              : min(wanted_bits / 2, most_digit_bits);
-    const int high_width = min(wanted_bits - low_width, most_digit_bits);
-    const int shift = range_bits - low_width - high_width;
+    const int passes = wanted_bits <= lone_digit_bits && place == Place::spare ? 1
+                       : wanted_bits <= 2 * digit_bits                         ? 2
+                                                                               : most_passes;
+    const int width = passes == 1 ? wanted_bits : min(digit_bits, ceil_div(wanted_bits, passes));
+    const int shift = max(0, range_bits - passes * width);
+    const unsigned mask = low_bits<unsigned>(width);
     const auto prefix = [=](Key key) { return static_cast<unsigned>((order(key) - low) >> shift); };
-    const auto low_digit = [=](Key key) { return prefix(key) & low_bits<unsigned>(low_width); };
-    const auto high_digit = [=](Key key) { return prefix(key) >> low_width; };
 
-    Count* const low_next = scratch_.next[0];
-    Count* const high_next = scratch_.next[1];
-    for (int digit = 0; digit < 1 << low_width; ++digit) low_next[digit] = 0;
-    for (int digit = 0; digit < 1 << high_width; ++digit) high_next[digit] = 0;
-    for (Count i = begin; i < end; ++i) {
-      if (low_width > 0) ++low_next[low_digit(direct.key(i))];
-      ++high_next[high_digit(direct.key(i))];
+    for (int pass = 0; pass < passes; ++pass) {
+      for (unsigned digit = 0; digit <= mask; ++digit) scratch_.next[pass][digit] = 0;
     }
-    if (low_width > 0) place = pass(begin, end, place, low_next, low_width, low_digit);
-    place = pass(begin, end, place, high_next, high_width, high_digit);
+    for (Count i = begin; i < end; ++i) {
+      if (i % 8 == 0) warm_up(onward, i);
+      const unsigned digits = prefix(onward.key(i));
+      ++scratch_.next[0][digits & mask];
+      if (passes == 1) continue;
+      ++scratch_.next[1][digits >> width & mask];
+      if (passes > 2) ++scratch_.next[2][digits >> width >> width];
+    }
+    for (int pass = 0; pass < passes; ++pass) {
+      const int digit_shift = shift + pass * width;
+      place = scatter(begin, end, place, scratch_.next[pass], width,
+                      [=](Key key) { return (order(key) - low) >> digit_shift & mask; });
+    }
     copy_to_result(begin, end, place);
     if (shift == 0) return;
 
@@ -88,9 +98,19 @@ class HostBucketSort {
   }
 
  private:
+  // Brings all that the first pass touches into the cache in order, which is quicker than at
+  // random.
+  BINNACLE_INLINE static void warm_up(const AnyMove& move, Count i) {
+    read_ahead(move.keys_from, i + host_read_ahead);
+    prefetch(&move.key_to(i));
+    if (move.words() == 0) return;
+    prefetch(&move.value_to(i, 0));
+    if (move.values_from.data != nullptr) prefetch(&move.values_from(i, 0));
+  }
+
   template <class DigitOf>
-  BINNACLE_INLINE Place pass(Count begin, Count end, Place place, Count* next, int width,
-                             const DigitOf digit_of) const {
+  BINNACLE_INLINE Place scatter(Count begin, Count end, Place place, Count* next, int width,
+                                const DigitOf digit_of) const {
     Count start = begin;
     for (int digit = 0; digit < 1 << width; ++digit) {
       const Count count = next[digit];

@@ -8,30 +8,52 @@
 
 namespace binnacle::detail {
 
+/// What the caller does with the keys afterwards.
+enum class KeyUse { none, search, read };
+
+/// Keys in one sorted run or, if `split` is not null, in two that meet there.
+template <class KeySpan>
+struct SearchableKeys {
+  KeySpan keys;
+  Count n;
+  const Count* split;
+
+  BINNACLE_INLINE Count count_below(Count bound) const {
+    const Count middle = split == nullptr ? n : *split;
+    const auto reached = [&](Count i) { return keys(i) >= bound; };
+    return first_where<Count>(0, middle, reached) + first_where(middle, n, reached) - middle;
+  }
+};
+
 template <class Tuning, class KeySpan, class IndexSpan>
 class IndexSort {
   using AnyBuffers = Buffers<KeySpan, IndexSpan>;
   using Key = typename KeySpan::value_type;
 
  public:
-  /// The sorted keys go to `sorted` if that has an array, and else to a temporary if `keys_wanted`.
+  /// The sorted keys go to `sorted` if that has an array, and else to a temporary.
   template <class Exec>
   IndexSort(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order,
-            const SortOptions& options, const KeySpan& sorted, bool keys_wanted,
+            const SortOptions& options, const KeySpan& sorted, KeyUse use,
             const IndexSpan& permutation)
       : buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
                           permutation)) {
     buffers_.values.start = Place::input;
-    buffers_.keys_wanted = keys_wanted;
     // On the host, order in the input speeds the usual path up by itself.
     if (!Tuning::direct && options.nearly_sorted && n > 0 && order.bits() > 0) {
       arena.overlay([&](Arena& shared) { return &warm_.emplace(exec, shared, n, order); });
     } else {
       cold_.emplace(exec, arena, n, order, options.algorithm);
     }
+    buffers_.keys_wanted = use == KeyUse::read || (use == KeyUse::search && cold_);
   }
 
   const KeySpan& sorted_keys() const { return buffers_.keys.result; }
+
+  SearchableKeys<KeySpan> searchable_keys(Count n) const {
+    if (cold_) return {sorted_keys(), n, nullptr};
+    return {buffers_.keys.spare, n, warm_->num_stayers()};
+  }
 
   /// Sorts keys that are stored, and leaves them as they are.
   template <class Exec>

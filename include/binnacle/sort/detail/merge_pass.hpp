@@ -48,13 +48,15 @@ struct MergeTiles {
     const int count = static_cast<int>(min<Count>(Shape::tile, runs.b_end - begin));
     const Count a = starts[tile];
     const Count b = runs.b + (begin - a);
-    const int from_a = static_cast<int>((begin + count == runs.b_end ? runs.a_end : starts[tile + 1]) - a);
+    const int from_a =
+        static_cast<int>((begin + count == runs.b_end ? runs.a_end : starts[tile + 1]) - a);
     const auto position_of = [&](int at) { return (at < from_a ? a : b - from_a) + at; };
 
     // Both inputs go to scratch, one after the other.
     Slot<Element> held[Shape::items];
-    for_striped<Shape>(thread, count,
-                       [&](int item, int at) { held[item] = Slot<Element>(merge.element(position_of(at))); });
+    for_striped<Shape>(thread, count, [&](int item, int at) {
+      held[item] = Slot<Element>(merge.element(position_of(at)));
+    });
     merge.prefetch(a, from_a, thread, Shape::threads);
     merge.prefetch(b, count - from_a, thread, Shape::threads);
     for_striped<Shape>(thread, count, [&](int item, int at) { scratch.elements[at] = held[item]; });
@@ -65,7 +67,8 @@ struct MergeTiles {
     if (first < count) {
       const auto element_at = [&](int at) -> const Element& { return scratch.elements[at].value; };
       const Runs<int> local{0, from_a, from_a, count};
-      auto merging = merger<Element>(local.after(first, element_at, merge.less), element_at, merge.less);
+      auto merging =
+          merger<Element>(local.after(first, element_at, merge.less), element_at, merge.less);
       BINNACLE_UNROLL
       for (int item = 0; item < Shape::items; ++item) {
         Slot<Element> taken;

@@ -59,11 +59,13 @@ struct MergeRuns {
                              const SourceOf& source_of) const {
     typename AnyMove::Word words[Shape::items] = {};
     const auto load = [&](int word) {
-      for_striped<Shape>(thread, count,
-                         [&](int item, int at) { words[item] = move.values_from(source_of(at), word); });
+      for_striped<Shape>(thread, count, [&](int item, int at) {
+        words[item] = move.values_from(source_of(at), word);
+      });
     };
     if (move.words() > 0) load(0);
-    for_striped<Shape>(thread, count, [&](int, int at) { move.key_to(begin + at) = element_at(at); });
+    for_striped<Shape>(thread, count,
+                       [&](int, int at) { move.key_to(begin + at) = element_at(at); });
     BINNACLE_NO_UNROLL
     for (int word = 0; word < move.words(); ++word) {
       if (word > 0) load(word);
@@ -137,8 +139,8 @@ class MergeSorter {
       call.teams("tiles", merge_tiles<Tuning, Key>(n_),
                  Kernel{buffers_.move(Place::result, place, false), less, n_});
       for (int pass = 0; pass < passes; ++pass, place = other_than(place)) {
-        const MergeRuns<AnyMove, Less> merge{buffers_.move(place, other_than(place), false), less, n_,
-                                             Count{Kernel::Shape::tile} << pass};
+        const MergeRuns<AnyMove, Less> merge{buffers_.move(place, other_than(place), false), less,
+                                             n_, Count{Kernel::Shape::tile} << pass};
         merge_pass<Tuning>(call, merge, n_, starts_);
       }
     }

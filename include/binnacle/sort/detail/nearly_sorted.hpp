@@ -7,8 +7,9 @@
 #pragma once
 
 #include "binnacle/sort/detail/merge_pass.hpp"
-#include "binnacle/team/detail/scan_in_place.hpp"
+#include "binnacle/sort/detail/reduce_then_scan.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
+#include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
 
@@ -48,12 +49,15 @@ template <class Tuning, class AnyMove, class Source>
 struct SetAside {
   using Key = typename AnyMove::Key;
   using Bits = typename KeyOrder<Key>::Bits;
-  using Shape = typename Tuning::template Merge<sizeof(Key)>;
+  using Sift = typename Tuning::Sift;
+  using Shape = detail::Shape<typename Sift::Warp, Sift::threads, Sift::items,
+                              (sizeof(Key) > 4 ? ceil_div(Sift::resident, 2) : Sift::resident)>;
   static constexpr int items = Shape::items;
   /// A key is no candidate if two of the next three are below it.
   static constexpr int ahead = 3;
   struct Scratch {
-    TeamTile<Shape, Key> tile;
+    Key keys[Shape::tile];
+    std::uint16_t origins[Shape::tile];
     typename TeamScan<Shape, Bits>::Scratch highest;
     typename TeamScan<Shape, int>::Scratch stayers;
   };
@@ -76,12 +80,16 @@ struct SetAside {
     const Bits high = fences[index + 1];
     const Count before = scanned ? stayers[index] : 0;
     const Count all = scanned ? stayers[team.league_size()] : 0;
-    scratch.tile.load(team, count, [&](int at) { return first_read(source, move.keys_from, begin + at); });
+    Key striped[items] = {};
+    read_tile<Shape>(source, move.keys_from, begin, count, thread, striped);
+    for_striped<Shape>(thread, Shape::tile,
+                       [&](int item, int at) { scratch.keys[at] = striped[item]; });
+    barrier<Shape>(team);
 
     const int first = thread * items;
     Key keys[items + ahead];
     BINNACLE_UNROLL
-    for (int i = 0; i < items + ahead; ++i) keys[i] = scratch.tile.key(min(first + i, count - 1));
+    for (int i = 0; i < items + ahead; ++i) keys[i] = scratch.keys[min(first + i, count - 1)];
     unsigned stays = 0;
     Bits highest = 0;
     BINNACLE_UNROLL
@@ -95,7 +103,8 @@ struct SetAside {
         highest = bits;
       }
     }
-    const Bits floor = max(low, TeamScan<Shape, Bits>::run(team, scratch.highest, highest, Max{}).before);
+    const Bits floor =
+        max(low, TeamScan<Shape, Bits>::run(team, scratch.highest, highest, Max{}).before);
     BINNACLE_UNROLL
     for (int i = 0; i < items; ++i) {
       if (order(keys[i]) < floor) stays &= ~(1U << i);
@@ -108,14 +117,15 @@ struct SetAside {
       for (int i = 0; i < items; ++i) {
         const bool stay = (stays >> i & 1) != 0;
         const int to = stay ? stayed : staying.total + first + i - stayed;
-        if (first + i < count) scratch.tile.set(to, keys[i], first + i);
+        scratch.keys[to] = keys[i];
+        scratch.origins[to] = static_cast<std::uint16_t>(first + i);
         stayed += stay;
       }
       barrier<Shape>(team);
       for_striped<Shape>(thread, count, [&](int, int at) {
         const Count to = (at < staying.total ? before : all + begin - before - staying.total) + at;
-        move.key_to(to) = scratch.tile.key(at);
-        move.value_to(to, 0) = static_cast<typename AnyMove::Word>(begin + scratch.tile.origin(at));
+        move.key_to(to) = scratch.keys[at];
+        move.value_to(to, 0) = static_cast<typename AnyMove::Word>(begin + scratch.origins[at]);
       });
     } else if (thread == 0) {
       stayers[index] = staying.total;
@@ -156,7 +166,9 @@ struct MergeMovers {
   Count n;
 
   BINNACLE_INLINE Element element(Count i) const { return {move.key(i), move.values_from(i, 0)}; }
-  BINNACLE_INLINE Runs<Count> runs_at(Count /*position*/) const { return {0, *stayers, *stayers, n}; }
+  BINNACLE_INLINE Runs<Count> runs_at(Count /*position*/) const {
+    return {0, *stayers, *stayers, n};
+  }
   BINNACLE_INLINE void prefetch(Count, int, int, int) const {}
 
   template <class Shape, class ElementAt, class SourceOf>
@@ -183,11 +195,20 @@ class NearlySorted {
   NearlySorted(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order)
       : n_(n),
         order_(order),
-        tiles_(merge_tiles<Tuning, Key>(n)),
+        tiles_(ceil_div<Count>(n, Tuning::Sift::tile)),
         fences_(arena.take<Bits>(tiles_ + 1)),
         stayers_(arena.take<Count>(tiles_ + 1)),
         paths_(arena.take<Count>(merge_tiles<Tuning, typename Merge::Element>(n))),
-        movers_(exec, arena, n, 1) {}
+        narrow_(ceil_div(order.bits(), Tuning::digit_bits) <= Tuning::most_radix_passes) {
+    if (narrow_) {
+      by_digits_ = {exec, arena, n};
+    } else {
+      by_splits_ = {exec, arena, n, 1};
+    }
+  }
+
+  /// Where the movers begin in the spare buffer, which ends as two sorted runs.
+  const Count* num_stayers() const { return stayers_ + tiles_; }
 
   /// The keys start anywhere but in the spare buffer.
   template <class Exec, class Source>
@@ -201,9 +222,14 @@ class NearlySorted {
     }
     const AnyBuffers swapped{{{}, buffers.keys.spare, buffers.keys.result},
                              {{}, buffers.values.spare, buffers.values.result}};
-    call.for_each("seed", 1, SeedMovers<typename Movers::Lists>{movers_.seeds(call), stayers_ + tiles_, n_});
-    movers_.run_seeded(call, swapped, order_);
-    const Merge merge{buffers.move(Place::spare, Place::result, true), {order_}, stayers_ + tiles_, n_};
+    if (narrow_) {
+      by_digits_.run(call, swapped, order_, StoredKeys{}, num_stayers());
+    } else {
+      call.for_each("seed", 1,
+                    SeedMovers<typename Movers::Lists>{by_splits_.seeds(call), num_stayers(), n_});
+      by_splits_.run_seeded(call, swapped, order_);
+    }
+    const Merge merge{buffers.move(Place::spare, Place::result, true), {order_}, num_stayers(), n_};
     merge_pass<Tuning>(call, merge, n_, paths_);
   }
 
@@ -226,7 +252,9 @@ class NearlySorted {
   Bits* fences_;
   Count* stayers_;
   Count* paths_;
-  Movers movers_;
+  bool narrow_;
+  ReduceThenScan<Tuning, AnyBuffers> by_digits_;
+  Movers by_splits_;
 };
 
 }  // namespace binnacle::detail

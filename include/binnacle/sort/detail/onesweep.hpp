@@ -21,7 +21,9 @@ struct LookBackWord {
   BINNACLE_INLINE std::uint32_t inclusive(std::uint32_t count) const {
     return inclusive_tag << count_bits | (count & count_mask);
   }
-  BINNACLE_INLINE bool is_inclusive(std::uint32_t word) const { return word >> count_bits == inclusive_tag; }
+  BINNACLE_INLINE bool is_inclusive(std::uint32_t word) const {
+    return word >> count_bits == inclusive_tag;
+  }
   BINNACLE_INLINE bool is_ready(std::uint32_t word) const {
     return word >> count_bits == own_tag || is_inclusive(word);
   }
@@ -66,7 +68,8 @@ struct OnesweepPass {
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
-    if (thread == 0) scratch.tile = static_cast<int>(Kokkos::atomic_fetch_add(ticket, std::uint64_t{1}));
+    if (thread == 0)
+      scratch.tile = static_cast<int>(Kokkos::atomic_fetch_add(ticket, std::uint64_t{1}));
     if (thread == Shape::threads - 1) {
       const std::uint64_t active = plan.active_places();
       scratch.hop = (active >> place & 1) != 0 ? plan.hop_of(active, place) : -1;
@@ -74,8 +77,10 @@ struct OnesweepPass {
     }
     barrier<Shape>(team);
     if (scratch.hop >= 0) {
-      const int fan = 1 << plan.width;
-      const auto own_word = [&](int digit) { return status + Count{scratch.tile} * fan + digit; };
+      const int fan = plan.fan_at(place);
+      const auto own_word = [&](int digit) {
+        return status + (Count{scratch.tile} << plan.width) + digit;
+      };
 
       const auto counted = [&](int digit, int count) {
         if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
@@ -85,8 +90,8 @@ struct OnesweepPass {
         const int tile = scratch.tile;
         for (int digit = thread; digit < fan; digit += Shape::threads) {
           const std::uint32_t before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
-          const auto run = scratch.scatter.runs[digit];
-          polled_device_store(own_word(digit), word.inclusive(before + run.end - run.begin));
+          const std::uint16_t* const run = scratch.scatter.bounds + digit;
+          polled_device_store(own_word(digit), word.inclusive(before + run[1] - run[0]));
           scratch.scatter.starts[digit] = before;
         }
       };
@@ -171,11 +176,18 @@ class Onesweep {
     call.for_each("clear", pairs(plan.width), ClearPairs{words_});
     call.teams("histogram", stream_teams<Tuning>(call.exec(), n_),
                CountDigits<Tuning, Key, Read>{{source, buffers.keys.at(buffers.keys.start)},
-                                              n_, order, plan.places, plan.width, state.counts(), state.seen()});
+                                              n_,
+                                              order,
+                                              plan.places,
+                                              plan.width,
+                                              plan.step,
+                                              state.counts(),
+                                              state.seen()});
     for (int place = 0; place < plan.places; ++place) {
-      call.teams("onesweep", tiles_,
-                 Pass{plan, n_, place, state.tickets() + place,
-                      state.counts() + (place << plan.width), reinterpret_cast<std::uint32_t*>(words_ + state_size())});
+      call.teams(
+          "onesweep", tiles_,
+          Pass{plan, n_, place, state.tickets() + place, state.counts() + (place << plan.width),
+               reinterpret_cast<std::uint32_t*>(words_ + state_size())});
     }
     copy_back<Tuning>(call, plan, n_);
   }

@@ -23,7 +23,8 @@ struct PlainPass {
   BINNACLE_INLINE static void saw(SeenBits& /*seen*/, Key /*key*/) {}
   template <class Shape, class Team, class Scratch>
   BINNACLE_INLINE static void report(const Team&, Scratch&, const SeenBits&) {}
-  BINNACLE_INLINE static void bucket(const Segment&, int /*digit*/, Count /*begin*/, Count /*size*/) {}
+  BINNACLE_INLINE static void bucket(const Segment&, int /*digit*/, Count /*begin*/,
+                                     Count /*size*/) {}
 };
 
 /// A team counts a chunk, and the team that finishes a segment's last chunk scans the segment.
@@ -50,7 +51,8 @@ struct PartitionCount {
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     if (!pass.counts()) return;
-    for (Count chunk = team.league_rank(); chunk < tables.use->chunks; chunk += team.league_size()) {
+    for (Count chunk = team.league_rank(); chunk < tables.use->chunks;
+         chunk += team.league_size()) {
       Segment& segment = tables.segments[tables.chunk_segments[chunk]];
       count(team, scratch, segment, chunk - segment.chunk);
 
@@ -78,8 +80,12 @@ struct PartitionCount {
     const Count tiles = ceil_div(segment.size, tables.tile_size);
     const Count end_tile = share_begin(tiles, segment.chunks, chunk + 1);
     const Count first_tile = share_begin(tiles, segment.chunks, chunk);
-    TileRecord record{segment.begin + first_tile * tables.tile_size, segment.column,
-                      segment.chunk_entry + chunk * fan, segment.tile_entry + first_tile * fan, 0, fan};
+    TileRecord record{segment.begin + first_tile * tables.tile_size,
+                      segment.column,
+                      segment.chunk_entry + chunk * fan,
+                      segment.tile_entry + first_tile * fan,
+                      0,
+                      fan};
     TileRecord* const records = tables.tiles + segment.tile;
     const auto keys_from = pass.keys();
     const Digits digits = pass.digits(fan, segment.column);
@@ -114,7 +120,8 @@ struct PartitionCount {
     }
     histogram.finish(team);
     for (int digit = thread; digit < fan; digit += Shape::threads) {
-      polled_store<Count>(&tables.chunk_offsets[record.chunk_entry + digit], histogram.count(digit));
+      polled_store<Count>(&tables.chunk_offsets[record.chunk_entry + digit],
+                          histogram.count(digit));
     }
     pass.template report<Shape>(team, scratch.seen, seen);
   }
@@ -187,8 +194,8 @@ struct PartitionScatter {
     Count starts[share] = {};
     for_own_digits([&](int i, int digit) { starts[i] = tables.start_of(tile, digit); });
     Scatter::run(
-        team, scratch, pass.move(), tile.begin, tile.count, tile.fan, pass.digits(tile.fan, tile.column),
-        [](int /*digit*/, int /*count*/) {},
+        team, scratch, pass.move(), tile.begin, tile.count, tile.fan,
+        pass.digits(tile.fan, tile.column), [](int /*digit*/, int /*count*/) {},
         [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); });
     if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
   }
@@ -210,15 +217,17 @@ struct PartitionScatter<Tuning, ShapeType, Pass, true> {
     if (team.league_rank() >= tables.use->tiles || !pass.scatters()) return;
     const TileRecord tile = tables.tiles[team.league_rank()];
     const auto move = pass.move();
+    const auto keys_from = pass.keys();
     const auto digits = pass.digits(tile.fan, tile.column);
     digits.template prepare<Shape>(0, scratch.digits);
-    for (int digit = 0; digit < tile.fan; ++digit) scratch.next[digit] = tables.start_of(tile, digit);
+    for (int digit = 0; digit < tile.fan; ++digit)
+      scratch.next[digit] = tables.start_of(tile, digit);
 
     for (int done = 0; done < tile.count; done += Shape::tile) {
       const int block = min(Shape::tile, tile.count - done);
       typename Pass::AnyMove::Key keys[Shape::items] = {};
       int slots[Shape::items];
-      for_striped<Shape>(0, block, [&](int item, int) { keys[item] = move.key(tile.begin + done + item); });
+      read_tile<Shape>(StoredKeys{}, keys_from, tile.begin + done, block, 0, keys);
       digits.classify(scratch.digits, keys, slots);
       for_striped<Shape>(0, block, [&](int item, int) {
         const Count to = scratch.next[slots[item]]++;
@@ -265,17 +274,19 @@ struct WholePartition {
     SeenBits* seen;
     Count n;
     int fan;
+    const Count* first;
     BINNACLE_INLINE void operator()(Count /*only*/) const {
       *seen = {};
       *tables.use = {};
-      tables.open(0, 0, n, fan);
+      const Count begin = first == nullptr ? 0 : *first;
+      tables.open(0, begin, n - begin, fan);
     }
   };
 
-  /// Comes before any number of run()s with that fan.
+  /// Comes before any number of run()s with that fan, which leave out the elements before `*first`.
   template <class Exec>
-  void open(const Call<Exec>& call, int fan) const {
-    call.for_each("open", 1, Open{tables, seen, n, fan});
+  void open(const Call<Exec>& call, int fan, const Count* first = nullptr) const {
+    call.for_each("open", 1, Open{tables, seen, n, fan, first});
   }
 
   template <class Exec, class Pass, class Source>

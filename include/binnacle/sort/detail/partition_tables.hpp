@@ -112,7 +112,9 @@ struct PartitionTables {
   BINNACLE_INLINE Segment open(int index, Count begin, Count size, int fan) const {
     const Count tile_count = ceil_div(size, tile_size);
     const Count chunks = ceil_div(tile_count, chunk_tiles);
-    const auto claim = [](Count& used, Count more) { return Kokkos::atomic_fetch_add(&used, more); };
+    const auto claim = [](Count& used, Count more) {
+      return Kokkos::atomic_fetch_add(&used, more);
+    };
     const Segment segment{begin,
                           size,
                           fan,
@@ -124,7 +126,8 @@ struct PartitionTables {
                           claim(use->chunk_entries, chunks * fan),
                           claim(use->tile_entries, tile_count * fan)};
     segments[index] = segment;
-    for (int chunk = 0; chunk < segment.chunks; ++chunk) chunk_segments[segment.chunk + chunk] = index;
+    for (int chunk = 0; chunk < segment.chunks; ++chunk)
+      chunk_segments[segment.chunk + chunk] = index;
     return segment;
   }
 

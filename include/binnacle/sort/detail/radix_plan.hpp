@@ -41,9 +41,11 @@ struct RadixPlan {
   using Key = typename AnyBuffers::Key;
   AnyBuffers buffers;
   KeyOrder<Key> order;
-  /// The window is cut into digits of equal width: narrower digits make longer runs.
+  /// The window is cut into digits as narrow as can be, which makes longer runs. All but the last
+  /// have `step` bits, and none has more than `width`.
   int places;
   int width;
+  int step;
   SeenBits* seen;
 
   RadixPlan(const AnyBuffers& data, const KeyOrder<Key>& by, int most_bits, SeenBits* bits)
@@ -51,14 +53,17 @@ struct RadixPlan {
         order(by),
         places(ceil_div(by.bits(), most_bits)),
         width(places == 0 ? 0 : ceil_div(by.bits(), places)),
+        step(places > 1 && by.bits() % places == 1 ? width - 1 : width),
         seen(bits) {}
+
+  BINNACLE_INLINE int fan_at(int place) const { return 1 << (place + 1 < places ? step : width); }
 
   /// A bit for each place whose digit is not the same in all keys. Valid after the first kernel.
   BINNACLE_INLINE std::uint64_t active_places() const {
     std::uint64_t active = 0;
     std::uint64_t varying = places == 0 ? 0 : seen->varying() >> order.begin_bit;
-    for (int place = 0; place < places; ++place, varying >>= width) {
-      if ((varying & low_bits<std::uint64_t>(width)) != 0) active |= std::uint64_t{1} << place;
+    for (int place = 0; place < places; ++place, varying >>= step) {
+      if ((varying & (fan_at(place) - 1)) != 0) active |= std::uint64_t{1} << place;
     }
     return active;
   }
@@ -70,7 +75,7 @@ struct RadixPlan {
     return buffers.hop(hop_of(active, place), count_ones(active));
   }
   BINNACLE_INLINE WindowDigits<Key> digits_at(int place) const {
-    return {order.digit(place, width)};
+    return {order.digit(place, places, step)};
   }
 };
 
@@ -81,6 +86,7 @@ struct CopyBack {
   using Scratch = NoScratch;
   RadixPlan<AnyBuffers> plan;
   Count n;
+  const Count* first;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
@@ -92,7 +98,8 @@ struct CopyBack {
                                             buffers.values.at(values_at), buffers.values.result};
     if (buffers.keys_wanted && keys_at != Place::result) {
       copy<typename AnyBuffers::Key>(
-          team, [&](Count i) { return move.key(i); }, [&](Count i) -> auto& { return move.key_to(i); });
+          team,
+          [&](Count i) { return move.key(i); }, [&](Count i) -> auto& { return move.key_to(i); });
     }
     for (int word = 0; values_at != Place::result && word < move.words(); ++word) {
       copy<typename AnyBuffers::Word>(
@@ -103,18 +110,22 @@ struct CopyBack {
 
   template <class T, class Team, class From, class To>
   BINNACLE_INLINE void copy(const Team& team, const From& from, const To& to) const {
-    for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
+    const Count skipped = first == nullptr ? 0 : *first;
+    for_tiles_of_share<Shape>(team, n - skipped, [&](Count begin, int count) {
+      begin += skipped;
       T held[Shape::items] = {};
-      for_striped<Shape>(team.team_rank(), count, [&](int i, int at) { held[i] = from(begin + at); });
+      for_striped<Shape>(team.team_rank(), count,
+                         [&](int i, int at) { held[i] = from(begin + at); });
       for_striped<Shape>(team.team_rank(), count, [&](int i, int at) { to(begin + at) = held[i]; });
     });
   }
 };
 
 template <class Tuning, class Exec, class AnyBuffers>
-void copy_back(const Call<Exec>& call, const RadixPlan<AnyBuffers>& plan, Count n) {
+void copy_back(const Call<Exec>& call, const RadixPlan<AnyBuffers>& plan, Count n,
+               const Count* first = nullptr) {
   call.teams("copy_back", stream_teams<Tuning>(call.exec(), n),
-             CopyBack<Tuning, AnyBuffers>{plan, n});
+             CopyBack<Tuning, AnyBuffers>{plan, n, first});
 }
 
 }  // namespace binnacle::detail

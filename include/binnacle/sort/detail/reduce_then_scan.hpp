@@ -14,7 +14,9 @@ struct RadixPass : PlainPass {
   int place;
 
   BINNACLE_INLINE AnyMove move() const { return plan.move_at(plan.active_places(), place); }
-  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const { return plan.digits_at(place); }
+  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const {
+    return plan.digits_at(place);
+  }
   BINNACLE_INLINE bool scatters() const { return (plan.active_places() >> place & 1) != 0; }
   BINNACLE_INLINE bool counts() const { return place == 0 || scatters(); }
   BINNACLE_INLINE auto keys() const {
@@ -37,16 +39,18 @@ class ReduceThenScan {
   template <class Exec>
   ReduceThenScan(const Exec& exec, Arena& arena, Count n) : whole_(exec, arena, n) {}
 
+  /// Sorts the elements from `*first` on, which is in device memory, or else all.
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers,
-           const KeyOrder<typename AnyBuffers::Key>& order, const Source& source) const {
+           const KeyOrder<typename AnyBuffers::Key>& order, const Source& source,
+           const Count* first = nullptr) const {
     const RadixPlan<AnyBuffers> plan(buffers, order, Tuning::digit_bits, whole_.seen);
-    whole_.open(call, 1 << plan.width);
+    whole_.open(call, 1 << plan.width, first);
     whole_.run(call, RadixPass<AnyBuffers>{{}, plan, 0}, source);
     for (int place = 1; place < plan.places; ++place) {
       whole_.run(call, RadixPass<AnyBuffers>{{}, plan, place}, StoredKeys{});
     }
-    copy_back<Tuning>(call, plan, whole_.n);
+    copy_back<Tuning>(call, plan, whole_.n, first);
   }
 
  private:

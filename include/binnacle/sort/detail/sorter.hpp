@@ -56,8 +56,9 @@ class Sorter {
         (n_ <= Tuning::bucket_limit || passes() > Tuning::most_radix_passes)) {
       return Method::split;
     }
-    return Tuning::look_back && n_ <= longest_onesweep && algorithm != Algorithm::reduce_then_scan ? Method::onesweep
-                                                                         : Method::reduce_then_scan;
+    return Tuning::look_back && n_ <= longest_onesweep && algorithm != Algorithm::reduce_then_scan
+               ? Method::onesweep
+               : Method::reduce_then_scan;
   }
 
   Count n_;

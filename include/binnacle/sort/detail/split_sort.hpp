@@ -38,7 +38,8 @@ struct SplitLists {
     const bool equal = bucket.range.low == bucket.range.high;
     if (bucket.size == 0 || (equal && bucket.place == Place::result)) return;
     if (!equal && segments != nullptr && bucket.size > Tuning::bucket_limit) {
-      Segment& segment = segments[Kokkos::atomic_fetch_add(&state->levels[level].segments, Count{1})];
+      Segment& segment =
+          segments[Kokkos::atomic_fetch_add(&state->levels[level].segments, Count{1})];
       segment.begin = bucket.begin;
       segment.size = bucket.size;
       return;
@@ -47,7 +48,8 @@ struct SplitLists {
     const Count piece = equal ? Tuning::bucket_limit : bucket.size;
     Count slot = Kokkos::atomic_fetch_add(&state->buckets, ceil_div(bucket.size, piece));
     for (Count done = 0; done < bucket.size; done += piece) {
-      buckets[slot++] = {bucket.begin + done, min(piece, bucket.size - done), bucket.range, bucket.place};
+      buckets[slot++] = {bucket.begin + done, min(piece, bucket.size - done), bucket.range,
+                         bucket.place};
     }
   }
 };
@@ -57,7 +59,9 @@ struct SplitPass : PlainPass {
   using AnyMove = typename AnyBuffers::AnyMove;
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
-  using Digits = SplitterDigits<Key, 1 << Tuning::digit_bits>;
+  static constexpr int radix = 1 << Tuning::digit_bits;
+  using Digits = std::conditional_t<Tuning::direct, TabledSplitterDigits<Key, radix>,
+                                    SplitterDigits<Key, radix>>;
   AnyMove reads_and_writes;
   Place to;
   KeyOrder<Key> order;
@@ -66,7 +70,9 @@ struct SplitPass : PlainPass {
 
   BINNACLE_INLINE const AnyMove& move() const { return reads_and_writes; }
   BINNACLE_INLINE auto keys() const { return reads_and_writes.keys_from; }
-  BINNACLE_INLINE Digits digits(int fan, Count column) const { return {order, splitters + column, fan}; }
+  BINNACLE_INLINE Digits digits(int fan, Count column) const {
+    return {order, splitters + column, fan};
+  }
 
   BINNACLE_INLINE void bucket(const Segment& segment, int digit, Count begin, Count size) const {
     const Bits* const above = splitters + segment.column + digit;
@@ -147,11 +153,12 @@ struct SortBuckets {
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const Count count = buckets == nullptr ? 1 : state->buckets;
     for (Count index = team.league_rank(); index < count; index += team.league_size()) {
-      const Bucket<Bits> bucket = buckets == nullptr
-                                      ? Bucket<Bits>{0, whole, KeyRange<Bits>::unknown(), Place::input}
-                                      : buckets[index];
+      const Bucket<Bits> bucket =
+          buckets == nullptr ? Bucket<Bits>{0, whole, KeyRange<Bits>::unknown(), Place::input}
+                             : buckets[index];
       if constexpr (Tuning::direct) {
-        Sort(scratch, buffers, order).run(bucket.begin, bucket.begin + bucket.size, bucket.place);
+        Sort(scratch, buffers, order)
+            .run(bucket.begin, bucket.begin + bucket.size, bucket.place, bucket.range);
       } else {
         Sort::run(team, scratch, buffers, order, bucket);
       }
@@ -176,8 +183,9 @@ class SplitSort {
   template <class Exec>
   SplitSort(const Exec& exec, Arena& arena, Count n, Count seeds = 0) : n_(n) {
     if (n > Tuning::bucket_limit) levels_ = 1;
-    for (Count mean = n / radix; levels_ > 0 && levels_ < SplitState::most_levels &&
-                                 mean > Tuning::bucket_mean_limit; mean /= radix) {
+    for (Count mean = n / radix;
+         levels_ > 0 && levels_ < SplitState::most_levels && mean > Tuning::bucket_mean_limit;
+         mean /= radix) {
       ++levels_;
     }
     if (levels_ == 0 && seeds == 0) return;
@@ -198,7 +206,8 @@ class SplitSort {
       tables_[level] = arena.overlay([&](Arena& shared) {
         splitters_[level] = shared.take<Bits>(cuts_[level].most_columns);
         return PartitionTables(shared, cuts_[level],
-                               state_ == nullptr ? nullptr : &state_->levels[level], lists[level % 2]);
+                               state_ == nullptr ? nullptr : &state_->levels[level],
+                               lists[level % 2]);
       });
     }
   }
@@ -223,7 +232,8 @@ class SplitSort {
 
   /// Sorts each of those ranges.
   template <class Exec>
-  void run_seeded(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order) const {
+  void run_seeded(const Call<Exec>& call, const AnyBuffers& buffers,
+                  const KeyOrder<Key>& order) const {
     sort(call, buffers, order, StoredKeys{}, 0);
   }
 
@@ -238,7 +248,8 @@ class SplitSort {
     Place from = Place::input;
     for (int level = 0; level < levels_; ++level) {
       const Place to = other_than(from);
-      const Pass pass{{}, buffers.move(from, to, false), to, order, splitters_[level], lists_of(level + 1)};
+      const Pass pass{
+          {}, buffers.move(from, to, false), to, order, splitters_[level], lists_of(level + 1)};
       if (level == 0) {
         split(call, pass, source, level, whole);
       } else {
@@ -254,9 +265,11 @@ class SplitSort {
   template <class Exec, class Source>
   void split(const Call<Exec>& call, const Pass& pass, const Source& source, int level,
              Count whole) const {
-    const std::uint64_t seed = scramble(std::chrono::steady_clock::now().time_since_epoch().count());
+    const std::uint64_t seed =
+        scramble(std::chrono::steady_clock::now().time_since_epoch().count());
     call.teams("sample", min(cuts_[level].most_segments, 2 * Tuning::wave(call.exec())),
-               DrawSplitters<Tuning, Pass, Source>{pass, source, tables_[level], levels_ - level, seed, whole});
+               DrawSplitters<Tuning, Pass, Source>{pass, source, tables_[level], levels_ - level,
+                                                   seed, whole});
     partition<Tuning, Shape>(call, cuts_[level], tables_[level], pass, source);
   }
 

@@ -37,7 +37,7 @@ struct SplitterDigits {
   BINNACLE_INLINE void classify(const Scratch& scratch, const Key (&keys)[Items],
                                 int (&digits)[Items]) const {
     // A few keys descend side by side, so that their reads overlap.
-    constexpr int abreast = Items <= 8 ? Items : Items % 7 == 0 ? 7 : 4;
+    constexpr int abreast = Items <= 8 ? Items : 7;
     const int steps = depth();
     const Bits root = scratch.tree[1];
     BINNACLE_UNROLL
@@ -52,12 +52,60 @@ struct SplitterDigits {
       BINNACLE_NO_UNROLL
       for (int step = 1; step < steps; ++step) {
         BINNACLE_UNROLL
-        for (int i = 0; i < abreast; ++i) nodes[i] = 2 * nodes[i] + (bits[i] >= scratch.tree[nodes[i]]);
+        for (int i = 0; i < abreast; ++i)
+          nodes[i] = 2 * nodes[i] + (bits[i] >= scratch.tree[nodes[i]]);
       }
       BINNACLE_UNROLL
       for (int i = 0; i < abreast; ++i) {
         if (first + i < Items) digits[first + i] = min<int>(nodes[i] - (1 << steps), fan - 1);
       }
+    }
+  }
+};
+
+/// The same digits for a host thread. A table over equal cells of the splitters' range leaves most
+/// keys one splitter to compare with.
+template <class Key, int Radix>
+struct TabledSplitterDigits {
+  using Bits = typename KeyOrder<Key>::Bits;
+  static constexpr int cell_bits = 12;
+  struct Scratch {
+    Bits splitters[Radix];
+    /// The number of splitters in earlier cells.
+    std::uint8_t before[(1 << cell_bits) + 1];
+    int shift;
+  };
+
+  KeyOrder<Key> order;
+  const Bits* splitters;
+  int fan;
+
+  template <class Shape>
+  BINNACLE_INLINE void prepare(int /*thread*/, Scratch& scratch) const {
+    for (int i = 0; i < fan - 1; ++i) scratch.splitters[i] = splitters[i];
+    scratch.shift = max(0, bit_width(splitters[fan - 2] - splitters[0]) - cell_bits);
+    for (int cell = 0, count = 0; cell <= 1 << cell_bits; ++cell) {
+      while (count < fan - 1 &&
+             static_cast<int>((splitters[count] - splitters[0]) >> scratch.shift) < cell)
+        ++count;
+      scratch.before[cell] = static_cast<std::uint8_t>(count);
+    }
+  }
+
+  template <int Items>
+  BINNACLE_INLINE void classify(const Scratch& scratch, const Key (&keys)[Items],
+                                int (&digits)[Items]) const {
+    const Bits low = scratch.splitters[0];
+    const Bits high = scratch.splitters[fan - 2];
+    const int shift = scratch.shift;
+    for (int item = 0; item < Items; ++item) {
+      const Bits bits = order(keys[item]);
+      const Bits cell = (min(max(bits, low), high) - low) >> shift;
+      int digit = scratch.before[cell];
+      for (int left = scratch.before[cell + 1] - digit; left > 1; left -= left / 2) {
+        digit += scratch.splitters[digit + left / 2 - 1] <= bits ? left / 2 : 0;
+      }
+      digits[item] = digit + (scratch.splitters[digit] <= bits);
     }
   }
 };

@@ -12,20 +12,6 @@
 
 namespace binnacle::detail {
 
-/// Bounds on some keys' ordered form. As an operator it widens them.
-template <class Bits>
-struct KeyRange {
-  Bits low;
-  Bits high;
-
-  BINNACLE_INLINE static KeyRange unknown() { return {largest<Bits>, 0}; }
-  BINNACLE_INLINE bool known() const { return low <= high; }
-  BINNACLE_INLINE void init(KeyRange& range) const { range = unknown(); }
-  BINNACLE_INLINE void join(KeyRange& range, const KeyRange& more) const {
-    range = {min(range.low, more.low), max(range.high, more.high)};
-  }
-};
-
 template <class Bits>
 struct Bucket {
   Count begin;
@@ -110,8 +96,9 @@ class TeamBucketSort {
     const bool equal = range.low == range.high;
     const bool ranked = !equal && interpolate(team, scratch, order, keys, count, range, ranks);
     barrier<Shape>(team);
-    for_striped<Shape>(thread, count,
-                       [&](int item, int at) { scratch.tile.set(ranked ? ranks[item] : at, keys[item], at); });
+    for_striped<Shape>(thread, count, [&](int item, int at) {
+      scratch.tile.set(ranked ? ranks[item] : at, keys[item], at);
+    });
     barrier<Shape>(team);
 
     // Marks have fewer bits than keys, so the order that they gave is checked as it is written.
@@ -146,7 +133,9 @@ class TeamBucketSort {
     };
     // Rounded down far enough that the highest key stays inside the last bin.
     const std::uint32_t scale = (std::uint32_t{bins} << 16) / ((top_word(range.high) >> 16) + 1);
-    const auto scaled = [&](int item) { return std::uint64_t{top_word(order(keys[item]))} * scale; };
+    const auto scaled = [&](int item) {
+      return std::uint64_t{top_word(order(keys[item]))} * scale;
+    };
     const auto mark_of = [](std::uint64_t place, int at) {
       return (static_cast<unsigned>(place) & ~low_bits<unsigned>(position_bits)) | at;
     };
@@ -192,7 +181,8 @@ class TeamBucketSort {
       ranks[item] = first;
       if (size == 1) return;
       BINNACLE_NO_UNROLL
-      for (int i = first; i < first + size; ++i) ranks[item] += scratch.binning.marks[i] < marks[item];
+      for (int i = first; i < first + size; ++i)
+        ranks[item] += scratch.binning.marks[i] < marks[item];
     });
     return true;
   }

@@ -37,10 +37,6 @@ class TileScatter {
   static constexpr int longest_crew_run = Shape::tile / crews;
 
  public:
-  struct alignas(4) Run {
-    std::uint16_t begin;
-    std::uint16_t end;
-  };
   struct Scratch {
     struct Ranking {
       typename Rank::Scratch rank;
@@ -51,9 +47,9 @@ class TileScatter {
       Key keys[Shape::tile];
       Word words[Shape::tile];
     };
-    /// Per digit: where its run is in the exchanged tile, and where that run goes.
-    Run runs[Rank::radix];
+    /// Per digit: where its run goes, and where that run begins in the exchanged tile.
     Count starts[Rank::radix];
+    std::uint16_t bounds[Rank::radix + 1];
     unsigned num_long;
     int long_digits[crews];
   };
@@ -70,7 +66,7 @@ class TileScatter {
     Key keys[items];
     int slots[items];
     load(thread, begin, count, keys, [&](Count i) { return move.key(i); });
-    if (thread == 0) scratch.num_long = 0;
+    if (thread == 0) scratch.num_long = scratch.bounds[0] = 0;
     if constexpr (!std::is_empty_v<typename Digits::Scratch>) {
       digits.template prepare<Shape>(thread, scratch.ranking.digits);
       barrier<Shape>(team);
@@ -79,8 +75,9 @@ class TileScatter {
     const auto note_run = [&](int digit, int size, int prefix) {
       if (digit >= fan) return;
       counted(digit, size);
-      scratch.runs[digit] = {static_cast<std::uint16_t>(prefix), static_cast<std::uint16_t>(prefix + size)};
-      if (size > longest_crew_run) scratch.long_digits[scratch_add<Shape>(scratch.num_long, 1)] = digit;
+      scratch.bounds[digit + 1] = static_cast<std::uint16_t>(prefix + size);
+      if (size > longest_crew_run)
+        scratch.long_digits[scratch_add<Shape>(scratch.num_long, 1)] = digit;
     };
     Rank::rank_digits(team, scratch.ranking.rank, slots, count, note_run,
                       [&](int item, int /*digit*/, int rank) { slots[item] = rank; });
@@ -98,7 +95,8 @@ class TileScatter {
     barrier<Shape>(team);
     const AnyMove out = move;  // `move` may be in scratch
     if (out.writes_keys()) {
-      write_runs<Key>(scratch, thread, fan, [&](Count to, int at) { out.key_to(to) = scratch.keys[at]; });
+      write_runs<Key>(scratch, thread, fan,
+                      [&](Count to, int at) { out.key_to(to) = scratch.keys[at]; });
     }
 
     // The values take the same way, a word at a time.
@@ -133,21 +131,29 @@ class TileScatter {
     }
   }
 
-  // A pass is bound by its partial writes of cache lines. So threads line up with the destination,
-  // and only the two ends of a run are partial.
+  // A pass is bound by its partial writes. So threads line up with the destination, and only the
+  // two ends of a run are partial: by cache lines where runs are long, and else by sectors.
   template <class T, class Write>
-  BINNACLE_INLINE static void write_runs(const Scratch& scratch, int thread, int fan, const Write& write) {
-    constexpr int line = min<int>(crew_size, 128 / sizeof(T));
+  BINNACLE_INLINE static void write_runs(const Scratch& scratch, int thread, int fan,
+                                         const Write& write) {
+    constexpr bool long_runs = Shape::tile / Rank::radix >= crew_size;
+    constexpr int unit = min<int>(crew_size, (long_runs ? 128 : 32) / sizeof(T));
     const auto write_run = [&](int digit, int member, int members, int longest) {
-      const Run run = scratch.runs[digit];
-      const int end = run.end - run.begin > longest ? 0 : run.end;
-      const Count base = scratch.starts[digit] - run.begin;
-      int at = run.begin - static_cast<int>(scratch.starts[digit] & (line - 1)) + member;
-      if (at >= run.begin && at < end) write(base + at, at);
-      at += members;
-      if (at < end) write(base + at, at);
+      const int begin = scratch.bounds[digit];
+      const int size = scratch.bounds[digit + 1] - begin;
+      const int end = size > longest ? 0 : size;
+      const Count start = scratch.starts[digit];
+      const auto step = [&](int at) {
+        if (static_cast<unsigned>(at) < static_cast<unsigned>(end)) write(start + at, begin + at);
+      };
+      int at = member - static_cast<int>(start & (unit - 1));
+      step(at);
+      if constexpr (long_runs) step(at += members);
       BINNACLE_NO_UNROLL
-      for (at += members; at < end; at += members) write(base + at, at);
+      while (at + members < end) {
+        step(at += members);
+        step(at += members);
+      }
     };
     BINNACLE_UNROLL_BY_4
     for (int digit = thread / crew_size; digit < fan; digit += crews) {

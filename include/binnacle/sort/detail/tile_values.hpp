@@ -6,7 +6,8 @@
 
 namespace binnacle::detail {
 
-/// A thread's share of the first word of a tile's values, read early so that the sort hides the wait.
+/// A thread's share of the first word of a tile's values, read early so that the sort hides the
+/// wait.
 template <class Shape, class AnyMove>
 class TileValues {
   using Word = typename AnyMove::Word;

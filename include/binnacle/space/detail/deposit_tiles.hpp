@@ -5,7 +5,6 @@
 
 #include "binnacle/space/detail/stencil.hpp"
 #include "binnacle/team/detail/tuning.hpp"
-#include "binnacle/team/group_reduce.hpp"
 
 namespace binnacle::detail {
 
@@ -25,6 +24,26 @@ struct CellRange {
   }
 
   BINNACLE_INLINE int size(int axis, int halo) const { return high[axis] - low[axis] + 1 + halo; }
+
+  /// The number in the block of the cell at these offsets, or -1.
+  BINNACLE_INLINE int cell_of(const int (&offsets)[D], int halo) const {
+    int cell = 0;
+    bool inside = true;
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      inside &= low[axis] <= offsets[axis] && offsets[axis] <= high[axis];
+      cell = inside ? cell * size(axis, halo) + offsets[axis] - low[axis] : -1;
+    }
+    return cell;
+  }
+
+  BINNACLE_INLINE void offsets_of(int cell, int halo, int (&offsets)[D]) const {
+    BINNACLE_UNROLL
+    for (int axis = D - 1; axis >= 0; --axis) {
+      offsets[axis] = low[axis] + cell % size(axis, halo);
+      cell /= size(axis, halo);
+    }
+  }
 
   /// Halves the longest sides until at most `capacity` cells are left, and returns their number.
   BINNACLE_INLINE int shrink(int halo, int capacity) {
@@ -57,10 +76,16 @@ template <class Tuning, class Points, class Weights, class T, int D>
 struct DepositTiles {
   using Shape = typename Tuning::Deposit;
   static constexpr int items = Shape::items;
-  static constexpr int capacity = Tuning::deposit_scratch_bytes / sizeof(T);
-  using Block = TeamGroupReduce<Shape, T, Sum, capacity>;
+  static constexpr int corners = Stencil<D>::corners;
+  static constexpr int capacity = Tuning::deposit_cells;
+  static constexpr int end_of_list = -1;
   struct Scratch {
-    typename Block::Scratch block;
+    T block[capacity];
+    /// The tile's particles, in lists by the first cell of their stencil.
+    double amounts[Shape::tile];
+    double next_shares[D][Shape::tile];
+    int heads[Tuning::direct ? 1 : capacity];
+    std::int16_t links[Shape::tile];
     typename TeamScan<Shape, CellRange<D>>::Scratch scan;
     int anchor[D];
   };
@@ -72,97 +97,140 @@ struct DepositTiles {
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    for_tiles_of_share<Shape>(team, points.n, [&](Count begin, int count) { run(team, scratch, begin, count); });
+    for_tiles_of_share<Shape>(team, points.n,
+                              [&](Count begin, int count) { run(team, scratch, begin, count); });
   }
 
  private:
   template <class Team>
   BINNACLE_INLINE void run(const Team& team, Scratch& scratch, Count begin, int count) const {
     const int thread = team.team_rank();
+    int firsts[items][D] = {};
+    bool kept[items] = {};
+    load(scratch, begin, count, thread, firsts, kept);
+    barrier<Shape>(team);
+
+    // From here on, cells count from the anchor.
+    CellRange<D> range{};
+    for_striped<Shape>(thread, count, [&](int item, int) {
+      BINNACLE_UNROLL
+      for (int axis = 0; axis < D; ++axis) {
+        const int offset =
+            kept[item] ? stencils.offset(axis, scratch.anchor[axis], firsts[item][axis]) : 0;
+        firsts[item][axis] = offset;
+        range.low[axis] = min(range.low[axis], offset);
+        range.high[axis] = max(range.high[axis], offset);
+      }
+    });
+    range = TeamScan<Shape, CellRange<D>>::run(team, scratch.scan, range, range).total;
+    const int halo = stencils.halo();
+    const int volume = range.shrink(halo, capacity);
+    // A small block gives each cell several lists, so that every thread gets one.
+    const int copies = 1 << max(0, bit_width(min(capacity, Shape::threads) / volume) - 1);
+    for (int cell = thread; cell < volume; cell += Shape::threads) scratch.block[cell] = 0;
+    for (int i = thread; !Tuning::direct && i < volume * copies; i += Shape::threads)
+      scratch.heads[i] = end_of_list;
+    barrier<Shape>(team);
+
+    for_striped<Shape>(thread, count, [&](int item, int at) {
+      if (!kept[item]) return;
+      const int cell = range.cell_of(firsts[item], halo);
+      if (cell < 0) return add_apart(scratch, firsts[item], at);
+      if constexpr (Tuning::direct) {
+        scratch.links[at] = end_of_list;
+        add_list(scratch, range, cell, at);
+      } else {
+        scratch.links[at] =
+            Kokkos::atomic_exchange(&scratch.heads[(thread & (copies - 1)) * volume + cell], at);
+      }
+    });
+    barrier<Shape>(team);
+    for (int i = thread; !Tuning::direct && i < volume * copies; i += Shape::threads) {
+      if (scratch.heads[i] != end_of_list) add_list(scratch, range, i % volume, scratch.heads[i]);
+    }
+    barrier<Shape>(team);
+
+    for (int cell = thread; cell < volume; cell += Shape::threads) {
+      if (scratch.block[cell] == 0) continue;
+      int offsets[D];
+      range.offsets_of(cell, halo, offsets);
+      add_to_field(scratch, offsets, scratch.block[cell]);
+    }
+    barrier<Shape>(team);
+  }
+
+  BINNACLE_INLINE void load(Scratch& scratch, Count begin, int count, int thread,
+                            int (&firsts)[items][D], bool (&kept)[items]) const {
     Point<D> held[items] = {};
     double amounts[items] = {};
     for_striped<Shape>(thread, count, [&](int item, int at) {
       held[item] = points(begin + at);
       amounts[item] = static_cast<double>(weights(begin + at));
     });
-    Stencil<D> own[items] = {};
-    bool kept[items] = {};
+    for_striped<Shape>(thread, count,
+                       [&](int item, int at) { scratch.amounts[at] = amounts[item]; });
     for_striped<Shape>(thread, count, [&](int item, int at) {
-      kept[item] = stencils.find(held[item], own[item]);
-      for (int axis = 0; axis < D && at == count / 2; ++axis) scratch.anchor[axis] = own[item].first[axis];
-    });
-    barrier<Shape>(team);
-
-    // From here on a stencil counts from the anchor.
-    CellRange<D> range{};
-    for_striped<Shape>(thread, count, [&](int item, int) {
+      Stencil<D> stencil;
+      kept[item] = stencils.find(held[item], stencil);
       BINNACLE_UNROLL
       for (int axis = 0; axis < D; ++axis) {
-        const int offset = stencils.offset(axis, scratch.anchor[axis], own[item].first[axis]);
-        own[item].first[axis] = offset;
-        range.low[axis] = min(range.low[axis], kept[item] ? offset : 0);
-        range.high[axis] = max(range.high[axis], kept[item] ? offset : 0);
+        scratch.next_shares[axis][at] = stencil.next_share[axis];
+        firsts[item][axis] = stencil.first[axis];
+        if (at == count / 2) scratch.anchor[axis] = stencil.first[axis];
       }
     });
-    range = TeamScan<Shape, CellRange<D>>::run(team, scratch.scan, range, range).total;
-    const int halo = stencils.halo();
-    const int volume = range.shrink(halo, capacity);
-    Block block(team, scratch.block, volume);
-
-    for_striped<Shape>(thread, count, [&](int item, int) {
-      if (kept[item]) add(scratch, block, range, own[item], amounts[item]);
-    });
-    block.finish(team);
-    for (int cell = thread; cell < volume; cell += Shape::threads) {
-      if (block.result(cell) == 0) continue;
-      int offsets[D];
-      int rest = cell;
-      BINNACLE_UNROLL
-      for (int axis = D - 1; axis >= 0; rest /= range.size(axis--, halo)) {
-        offsets[axis] = range.low[axis] + rest % range.size(axis, halo);
-      }
-      add_to_field(scratch, offsets, block.result(cell));
-    }
-    barrier<Shape>(team);
   }
 
-  BINNACLE_INLINE void add(const Scratch& scratch, Block& block, const CellRange<D>& range,
-                           const Stencil<D>& stencil, double amount) const {
-    const int halo = stencils.halo();
-    bool in_block = true;
+  BINNACLE_INLINE static double share_of_corner(const Scratch& scratch, int at, int corner) {
+    Stencil<D> stencil;
     BINNACLE_UNROLL
-    for (int axis = 0; axis < D; ++axis) {
-      in_block &= range.low[axis] <= stencil.first[axis] && stencil.first[axis] <= range.high[axis];
-    }
-    if (in_block) {
+    for (int axis = 0; axis < D; ++axis) stencil.next_share[axis] = scratch.next_shares[axis][at];
+    return stencil.share(corner, scratch.amounts[at]);
+  }
+
+  // Atomics on floats in scratch are slow, so a list is added up in registers first.
+  BINNACLE_INLINE void add_list(Scratch& scratch, const CellRange<D>& range, int cell,
+                                int at) const {
+    double sums[corners] = {};
+    for (; at != end_of_list; at = scratch.links[at]) {
       BINNACLE_UNROLL
-      for (int corner = 0; corner < Stencil<D>::corners; ++corner) {
-        if (corner == stencils.corners()) break;
-        int cell = 0;
-        BINNACLE_UNROLL
-        for (int axis = 0; axis < D; ++axis) {
-          cell = cell * range.size(axis, halo) + stencil.first[axis] - range.low[axis] + stencil.step(corner, axis);
-        }
-        block.join(cell, static_cast<T>(stencil.share(corner, amount)));
-      }
-      return;
+      for (int corner = 0; corner < corners; ++corner)
+        sums[corner] += share_of_corner(scratch, at, corner);
     }
+    BINNACLE_UNROLL
+    for (int corner = 0; corner < corners; ++corner) {
+      if (corner == stencils.corners()) break;
+      int step = 0;
+      BINNACLE_UNROLL
+      for (int axis = 0; axis < D; ++axis)
+        step = step * range.size(axis, 1) + Stencil<D>::step(corner, axis);
+      if constexpr (Shape::threads == 1) {
+        scratch.block[cell + step] += static_cast<T>(sums[corner]);
+      } else {
+        atomic_add_real(&scratch.block[cell + step], static_cast<T>(sums[corner]));
+      }
+    }
+  }
+
+  BINNACLE_INLINE void add_apart(const Scratch& scratch, const int (&first)[D], int at) const {
     BINNACLE_NO_UNROLL
     for (int corner = 0; corner < stencils.corners(); ++corner) {
       int offsets[D];
       BINNACLE_UNROLL
-      for (int axis = 0; axis < D; ++axis) offsets[axis] = stencil.first[axis] + stencil.step(corner, axis);
-      add_to_field(scratch, offsets, static_cast<T>(stencil.share(corner, amount)));
+      for (int axis = 0; axis < D; ++axis)
+        offsets[axis] = first[axis] + Stencil<D>::step(corner, axis);
+      add_to_field(scratch, offsets, static_cast<T>(share_of_corner(scratch, at, corner)));
     }
   }
 
-  BINNACLE_INLINE void add_to_field(const Scratch& scratch, const int (&offsets)[D], T amount) const {
+  BINNACLE_INLINE void add_to_field(const Scratch& scratch, const int (&offsets)[D],
+                                    T amount) const {
     Count at = 0;
     BINNACLE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
       at += stencils.inside(axis, scratch.anchor[axis] + offsets[axis]) * field.strides[axis];
     }
-    Kokkos::atomic_add(known_global(field.data) + at, amount);
+    atomic_add_real(known_global(field.data) + at, amount);
   }
 };
 

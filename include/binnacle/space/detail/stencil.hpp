@@ -24,7 +24,8 @@ struct Stencil {
 
   BINNACLE_INLINE double share(int corner, double weight) const {
     BINNACLE_UNROLL
-    for (int axis = 0; axis < D; ++axis) weight *= step(corner, axis) != 0 ? next_share[axis] : 1 - next_share[axis];
+    for (int axis = 0; axis < D; ++axis)
+      weight *= step(corner, axis) != 0 ? next_share[axis] : 1 - next_share[axis];
     return weight;
   }
 };

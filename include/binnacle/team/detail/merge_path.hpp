@@ -39,11 +39,12 @@ class Merger {
 
   /// Returns the next key's position, and the key in `key`. There must be one.
   BINNACLE_INLINE Index take(Slot<Key>& key) {
-    const bool from_b = (runs_.b < runs_.b_end) &
-                        ((runs_.a >= runs_.a_end) | less_(head_b_.value, head_a_.value));
+    const bool from_b =
+        (runs_.b < runs_.b_end) & ((runs_.a >= runs_.a_end) | less_(head_b_.value, head_a_.value));
     const Index position = from_b ? runs_.b : runs_.a;
     key = from_b ? head_b_ : head_a_;
-    const Slot<Key> next(key_at_(min<Index>(position + 1, (from_b ? runs_.b_end : runs_.a_end) - 1)));
+    const Slot<Key> next(
+        key_at_(min<Index>(position + 1, (from_b ? runs_.b_end : runs_.a_end) - 1)));
     head_a_ = from_b ? head_a_ : next;
     head_b_ = from_b ? next : head_b_;
     runs_.a += from_b ? 0 : 1;
@@ -62,7 +63,7 @@ class Merger {
 /// A Merger of runs that are not both empty.
 template <class Key, class Index, class KeyAt, class Less>
 BINNACLE_INLINE Merger<Key, Index, KeyAt, Less> merger(const Runs<Index>& runs, const KeyAt& key_at,
-                                                      const Less& less) {
+                                                       const Less& less) {
   return {runs, key_at, less};
 }
 

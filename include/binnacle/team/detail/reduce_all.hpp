@@ -18,7 +18,8 @@ struct ReduceShares {
     const T op{};
     T own = identity<T>(op);
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
-      for_striped<Shape>(team.team_rank(), count, [&](int, int at) { op.join(own, f(begin + at)); });
+      for_striped<Shape>(team.team_rank(), count,
+                         [&](int, int at) { op.join(own, f(begin + at)); });
     });
     own = TeamScan<Shape, T>::run(team, scratch, own, op).total;
     if (team.team_rank() == 0) totals[team.league_rank()] = own;

@@ -39,24 +39,35 @@ struct GpuTuning {
   static constexpr int most_radix_passes = 4;
 
   template <int Bytes>
-  using Merge = Shape<Warp, 256, (Bytes <= 4 ? 17 : Bytes <= 8 ? 13 : Bytes <= 16 ? 9 : 5), 3>;
+  using Merge = Shape<Warp, 256,
+                      (Bytes <= 4    ? 17
+                       : Bytes <= 8  ? 13
+                       : Bytes <= 16 ? 9
+                                     : 5),
+                      3>;
+
+  /// Telling the keys that stay from those that move.
+  using Sift = Shape<Warp, 256, 11, 5>;
 
   /// A team's array of group results, and its cache of frequent groups.
+  using GroupArray = Shape<Warp, 512, 12, 2>;
   static constexpr int group_scratch_bytes = 40960;
   static constexpr int group_cache_bytes = 16384;
-  using Atomics = Shape<Warp, 256, 8, 4>;
-  static constexpr Count atomics_share = 16384;
+  using Atomics = Shape<Warp, 512, 4, 3>;
+  static constexpr Count atomics_share = 32768;
   /// Atomics on larger results miss the cache, and the ids are partitioned by this many bits first.
   static constexpr Count cached_result_bytes = 48 << 20;
   static constexpr int bucket_by_id_bits = 6;
 
   /// Rows on their way into and out of records; less data than this is gathered from the cache.
   using Records = Shape<Warp, 256, 2, 4>;
+  using Gather = Shape<Warp, 1024, 1, 1>;
+  static constexpr Count gather_share = 1024;
   static constexpr Count records_share = 8192;
   static constexpr Count cached_field_bytes = 24 << 20;
   /// Particles on their way into a scratch tile of the grid.
-  using Deposit = Shape<Warp, 256, 4, 3>;
-  static constexpr int deposit_scratch_bytes = 24576;
+  using Deposit = Shape<Warp, 256, 4, 4>;
+  static constexpr int deposit_cells = 832;
 
   /// The number of teams that fills the device once.
   template <class Exec>
@@ -83,6 +94,7 @@ struct HostTuning {
   template <int Bytes>
   using Pass = Stream;
   using Bucket = Stream;
+  using Sift = Stream;
   template <int Bytes>
   using Merge = Stream;
   /// The least work that is worth a team of its own.
@@ -97,16 +109,19 @@ struct HostTuning {
 
   static constexpr int group_scratch_bytes = 1 << 19;
   static constexpr int group_cache_bytes = 8192;
+  using GroupArray = Stream;
   using Atomics = Stream;
   static constexpr Count atomics_share = grain;
   static constexpr Count cached_result_bytes = group_scratch_bytes;
   static constexpr int bucket_by_id_bits = 8;
 
   using Records = Shape<OneLane, 1, 64>;
+  using Gather = Records;
+  static constexpr Count gather_share = grain;
   static constexpr Count records_share = grain;
   static constexpr Count cached_field_bytes = 4 << 20;
   using Deposit = Shape<OneLane, 1, 256>;
-  static constexpr int deposit_scratch_bytes = 16384;
+  static constexpr int deposit_cells = 2048;
 
   template <class Exec>
   static Count wave(const Exec& exec) {
@@ -115,10 +130,9 @@ struct HostTuning {
 };
 
 template <class Exec>
-using DefaultTuning =
-    std::conditional_t<runs_on_host<Exec>, HostTuning,
-                       std::conditional_t<(NativeWarp<Exec>::lanes > 1),
-                                          GpuTuning<NativeWarp<Exec>>, PortableTuning>>;
+using DefaultTuning = std::conditional_t<
+    runs_on_host<Exec>, HostTuning,
+    std::conditional_t<(NativeWarp<Exec>::lanes > 1), GpuTuning<NativeWarp<Exec>>, PortableTuning>>;
 
 /// A first argument that makes a call use `Tuning`, for tests and benchmarks.
 template <class Tuning, class Exec>
