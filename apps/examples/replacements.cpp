@@ -1,0 +1,68 @@
+// The few lines that replace Kokkos::BinSort, ScatterView and thrust::sort_by_key. The docs quote
+// what lies between the [markers].
+#include <Kokkos_Core.hpp>
+#include <binnacle/binnacle.hpp>
+#include <iostream>
+
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+template <class View>
+auto on_host(const View& view) {
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
+}
+
+}  // namespace
+
+bool run_examples() {
+  // A lattice of 32^3 unit masses in the unit cube, in scrambled order.
+  const int n = 32 * 32 * 32;
+  const Kokkos::View<double* [3]> x("x", n);
+  const Kokkos::View<double* [3]> v("v", n);
+  const Kokkos::View<double*> mass("mass", n);
+  const Kokkos::View<int*> id("id", n);
+  Kokkos::parallel_for(
+      n, KOKKOS_LAMBDA(int i) {
+        id(i) = i * 1237 % n;
+        for (int axis = 0; axis < 3; ++axis) x(i, axis) = ((id(i) >> 5 * axis) % 32 + 0.5) / 32;
+        v(i, 0) = 2;
+        mass(i) = 1;
+      });
+
+  // [bin]
+  binnacle::Workspace ws{Exec()};  // keep both from step to step
+  binnacle::Bins<Exec::memory_space> bins;
+  const binnacle::Grid<3> grid{{{0, 0, 0}, {1, 1, 1}}, {8, 8, 8}};
+
+  binnacle::bin(ws, binnacle::cell_ids(x, grid), grid.num_cells(), bins);
+  binnacle::permute(ws, bins.permutation, x, v, mass, id);
+  // [bin]
+  const bool binned = on_host(bins.offsets)(1) == 64 && on_host(x)(63, 0) < 0.125;
+
+  // [reduce]
+  const Kokkos::View<double*> energy("energy", grid.num_cells());
+  const auto kinetic = binnacle::computed(
+      n, KOKKOS_LAMBDA(std::int64_t i) {
+        return mass(i) * (v(i, 0) * v(i, 0) + v(i, 1) * v(i, 1) + v(i, 2) * v(i, 2)) / 2;
+      });
+  binnacle::group_reduce(ws, binnacle::cell_ids(x, grid), kinetic, energy, binnacle::Sum{});
+  // [reduce]
+  const bool reduced = on_host(energy)(77) == 128;
+
+  // [sort]
+  binnacle::sort_by_key(ws, id, mass);
+  // [sort]
+  const bool sorted = on_host(id)(12345) == 12345;
+
+  std::cout << "binned " << binned << ", reduced " << reduced << ", sorted " << sorted << '\n';
+  return binned && reduced && sorted;
+}
+
+int main(int argc, char** argv) try {
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  return run_examples() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

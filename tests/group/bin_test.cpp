@@ -1,0 +1,110 @@
+#include "binnacle/group/bin.hpp"
+
+#include "binnacle/group/interleave.hpp"
+#include "support/reference_sort.hpp"
+#include "support/tunings.hpp"
+
+using namespace test;
+
+namespace {
+
+/// The particles of each bin, and then the stray ones.
+std::vector<std::vector<int>> members_of(const std::vector<Size>& ids, Size num_bins) {
+  std::vector<std::vector<int>> members(num_bins + 1);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    members[ids[i] >= 0 && ids[i] < num_bins ? ids[i] : num_bins].push_back(static_cast<int>(i));
+  }
+  return members;
+}
+
+template <class Indices>
+void require_binned(const Indices& permutation, const Indices& offsets,
+                    const std::vector<Size>& ids, Size num_bins) {
+  using Index = typename Indices::value_type;
+  std::vector<Index> order;
+  std::vector<Index> starts;
+  for (const auto& members : members_of(ids, num_bins)) {
+    starts.push_back(static_cast<Index>(order.size()));
+    order.insert(order.end(), members.begin(), members.end());
+  }
+  REQUIRE_HOLDS(offsets, starts);
+  REQUIRE_HOLDS(permutation, order);
+}
+
+}  // namespace
+
+TUNED_TEST_CASE("bin is stable and puts stray ids last") {
+  FIXTURE(f);
+  binnacle::Bins<Memory> bins;
+  REQUIRE(bins.num_kept(f.workspace) == 0);
+  for (const Size num_bins : {0, 1, 15, 16, 255, 256, 70'000}) {
+    for (const Size n : {f.many, Size{0}, Size{9}}) {
+      CAPTURE(num_bins, n);
+      auto ids = random_below<Size>(f.random, n, num_bins + 2, -2);
+      if (n > 0) ids[n / 2] = Size{1} << 32;  // which is 0 in 32 bits
+      const Counted<Size> given{to_device(ids)};
+      binnacle::bin(f.on, binnacle::computed(n, given), num_bins, bins);
+      require_binned(bins.permutation, bins.offsets, ids, num_bins);
+      REQUIRE(bins.num_kept(f.workspace) ==
+              n - static_cast<Size>(members_of(ids, num_bins).back().size()));
+      REQUIRE(given.each_once());
+    }
+  }
+}
+
+TUNED_TEST_CASE("bin gives one result with every hint and 64-bit indices") {
+  FIXTURE(f);
+  const Size num_bins = f.many / 20;
+  for (const int percent : {0, 5, 100}) {
+    // The ids above the bins are stray, and the last bin is full.
+    const auto ids = nearly_sorted<Size>(f.random, f.many, num_bins + 3, percent);
+    for (int hint = 0; hint < 4; ++hint) {
+      CAPTURE(percent, hint);
+      binnacle::SortOptions options;
+      options.algorithm = algorithms[hint % 3];
+      options.nearly_sorted = hint == 3;
+      const auto permutation = poisoned<Size>(f.many);
+      const auto offsets = poisoned<Size>(num_bins + 1);
+      binnacle::bin(f.on, to_device(ids), permutation, offsets, options);
+      require_binned(permutation, offsets, ids, num_bins);
+    }
+  }
+}
+
+TEST_CASE("bin_ranks and interleave follow the bins") {
+  Fixture<Usual> f;
+  const Size num_bins = 900;
+  const auto ids = tabulate(
+      f.many, [&](Size) { return static_cast<Size>(f.random() % 40 * (f.random() % 30)) - 1; });
+  binnacle::Bins<Memory> bins;
+  binnacle::bin(f.on, binnacle::computed(f.many, Counted<Size>{to_device(ids)}), num_bins, bins);
+  const auto members = members_of(ids, num_bins);
+  std::vector<int> ranks(f.many);
+  std::vector<std::vector<int>> rounds(f.many + 1);
+  for (Size b = 0; b <= num_bins; ++b) {
+    for (std::size_t rank = 0; rank < members[b].size(); ++rank) {
+      ranks[members[b][rank]] = static_cast<int>(rank);
+      rounds[b < num_bins ? rank : f.many].push_back(members[b][rank]);
+    }
+  }
+  std::vector<int> order;
+  for (const auto& round : rounds) order.insert(order.end(), round.begin(), round.end());
+  const auto result = poisoned<int>(f.many);
+  binnacle::bin_ranks(f.on, bins, result);
+  REQUIRE_HOLDS(result, ranks);
+  binnacle::interleave(f.on, bins, result);
+  REQUIRE_HOLDS(result, order);
+}
+
+TEST_CASE("bin refuses what does not fit and leaves the bins as they were") {
+  const auto ids = binnacle::computed(3, Counted<Size>{to_device(std::vector<Size>{1, 0, 1})});
+  binnacle::Bins<Memory> bins;
+  binnacle::bin(Exec(), ids, 2, bins);
+  REQUIRE_THROWS_WITH(binnacle::bin(Exec(), ids, -1, bins),
+                      mentions("binnacle::bin: the number of bins is -1"));
+  REQUIRE_THROWS_WITH(binnacle::bin(Exec(), binnacle::computed(Size{1} << 31, ids.f), 2, bins),
+                      mentions("cannot hold 2147483648"));
+  REQUIRE_THROWS_AS(binnacle::bin(binnacle::Workspace(Exec(), 8), ids, 9, bins),
+                    binnacle::WorkspaceTooSmall);
+  require_binned(bins.permutation, bins.offsets, {1, 0, 1}, 2);
+}

@@ -1,0 +1,176 @@
+// group_by, segmented_reduce, and reproducible sums through all three calls.
+#include "binnacle/group/group_by.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "binnacle/group/group_reduce.hpp"
+#include "binnacle/group/segmented_reduce.hpp"
+#include "group/reference_reduce.hpp"
+#include "support/tunings.hpp"
+
+using namespace test;
+using Word = std::uint64_t;
+
+namespace {
+
+std::vector<Size> offsets_of(const std::vector<int>& sorted_ids, Size groups) {
+  return tabulate(groups + 1, [&](Size g) -> Size {
+    return std::lower_bound(sorted_ids.begin(), sorted_ids.end(), g) - sorted_ids.begin();
+  });
+}
+
+/// The documented sum: each value rounded to 2^-59 of the leading bit of the largest, added
+/// exactly, and rounded once.
+template <class Real>
+Real exact_sum(const std::vector<Real>& values) {
+  double special = 0;
+  int top = -2000;
+  for (const double x : values) {
+    if (!std::isfinite(x)) special += x;
+    if (std::isfinite(x) && x != 0) top = std::max(top, std::ilogb(x));
+  }
+  if (special != 0)
+    return std::isnan(special) ? std::numeric_limits<Real>::quiet_NaN()
+                               : static_cast<Real>(special);
+  __extension__ __int128 steps = 0;
+  for (const double x : values) steps += static_cast<Size>(std::nearbyint(std::ldexp(x, 59 - top)));
+  return std::ldexp(static_cast<Real>(steps), top - 59);
+}
+
+template <class Real, class On>
+void check_reproducible(const On& on, Random& random, Size n, Size groups) {
+  using Limits = std::numeric_limits<Real>;
+  std::vector<std::pair<int, Real>> items = tabulate(n, [&](Size) {
+    // Each group has a magnitude of its own, with values that span 80 powers of two below it.
+    const auto id = static_cast<int>(random() % groups);
+    const int top = id * 37 % Limits::max_exponent - 30;
+    return std::pair(id, std::ldexp(static_cast<Real>(static_cast<Size>(random())),
+                                    top - 64 - static_cast<int>(random() % 80)));
+  });
+  const Real inf = Limits::infinity();
+  const std::vector<std::vector<Real>> special{{1, inf},
+                                               {-inf, -inf},
+                                               {inf, -inf},
+                                               {2, -Limits::quiet_NaN()},
+                                               {Limits::max(), Limits::max(), -Limits::max()},
+                                               {Limits::max(), Limits::max()},
+                                               {Limits::denorm_min(), Limits::denorm_min()},
+                                               {-0.0},
+                                               {1e9, 1, -1e9}};
+  for (const auto& values : special) {
+    for (const Real value : values) items.emplace_back(static_cast<int>(groups), value);
+    ++groups;
+  }
+  std::vector<std::vector<Real>> members(groups);
+  for (const auto& [id, value] : items) members[id].push_back(value);
+  const auto sums = tabulate(groups, [&](Size g) { return exact_sum(members[g]); });
+  const auto ids = [&] { return tabulate(items.size(), [&](Size i) { return items[i].first; }); };
+  const auto values = [&] {
+    return to_device(tabulate(items.size(), [&](Size i) { return items[i].second; }));
+  };
+
+  binnacle::GroupOptions options;
+  options.reproducible = true;
+  for (const binnacle::Strategy strategy : strategies) {
+    CAPTURE(groups, strategy);
+    options.strategy = strategy;
+    std::shuffle(items.begin(), items.end(), random);
+    const auto results = poisoned<Real>(groups);
+    binnacle::group_reduce(on, to_device(ids()), values(), results, binnacle::Sum{}, options);
+    REQUIRE_HOLDS(results, sums);
+    if constexpr (std::is_same_v<Real, double>) {
+      const auto found =
+          binnacle::group_by(on, to_device(ids()), values(), binnacle::Sum{}, options);
+      REQUIRE_HOLDS(found.results, gathered(sums, to_host(found.keys)));
+    }
+  }
+  std::stable_sort(items.begin(), items.end(), [](auto& a, auto& b) { return a.first < b.first; });
+  const auto results = poisoned<Real>(groups);
+  binnacle::segmented_reduce(on, to_device(offsets_of(ids(), groups)), values(), results,
+                             binnacle::Sum{}, options);
+  REQUIRE_HOLDS(results, sums);
+}
+
+}  // namespace
+
+TUNED_TEST_CASE("group_by lists exactly the keys that occur") {
+  FIXTURE(f);
+  const auto check = [&](const std::vector<Size>& keys,
+                         const binnacle::GroupOptions& options = {}) {
+    auto values = random_bits<Word>(f.random, static_cast<Size>(keys.size()));
+    std::map<Size, std::pair<Size, Word>> groups;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      ++groups[keys[i]].first;
+      groups[keys[i]].second += values[i];
+    }
+    if (!keys.empty()) values[0] -= std::exchange(groups[keys[0]].second, 0);  // one sum wraps to 0
+    const std::vector<std::pair<Size, std::pair<Size, Word>>> list(groups.begin(), groups.end());
+    const Counted<Size> given{to_device(keys)};
+    const auto found = binnacle::group_by(f.on, binnacle::computed(keys.size(), given),
+                                          to_device(values), binnacle::Sum{}, options);
+    REQUIRE_HOLDS(found.keys, tabulate(list.size(), [&](Size i) { return list[i].first; }));
+    REQUIRE_HOLDS(found.counts,
+                  tabulate(list.size(), [&](Size i) { return list[i].second.first; }));
+    REQUIRE_HOLDS(found.results,
+                  tabulate(list.size(), [&](Size i) { return list[i].second.second; }));
+    REQUIRE(given.each_once());
+  };
+  const Size fit = TestType::group_scratch_bytes / 8;
+  check({});
+  check({std::numeric_limits<Size>::max(), std::numeric_limits<Size>::lowest()});
+  check(random_below<Size>(f.random, f.many, 16));
+  check(tabulate(f.many, [&](Size) { return static_cast<Size>(f.random() % 20) * 3 - 31; }));
+  for (const Size span : {fit, fit + 1})
+    check(tabulate(f.many, [&](Size i) { return (Size{1} << 50) + i % 2 * (span - 1); }));
+  auto sparse = tabulate(f.many, [&](Size) {
+    return static_cast<Size>(Random(f.random() % 3000 >> f.random() % 12)());
+  });
+  check(sparse);
+
+  binnacle::GroupOptions options;
+  for (const int end_bit : {0, 5, 40}) {
+    options.end_bit = end_bit;
+    check(random_below<Size>(f.random, f.many, Size{1} << end_bit), options);
+  }
+  options = {};
+  options.sorted = true;
+  std::sort(sparse.begin(), sparse.end());
+  check(sparse, options);
+}
+
+TUNED_TEST_CASE("segmented_reduce with segments of any length") {
+  FIXTURE(f);
+  for (const Size groups : {Size{1}, Size{4}, f.many / 3, 3 * f.many}) {
+    for (auto ids : id_patterns(f.random, f.many, groups)) {
+      CAPTURE(groups);
+      std::sort(ids.begin(), ids.end());
+      const auto values = Lowest::random_values(f.random, f.many);
+      const auto offsets = to_device(offsets_of(ids, groups));
+      const auto results = poisoned<Lowest::Found>(groups);
+      binnacle::segmented_reduce(f.on, offsets, to_device(values), results, Lowest{});
+      REQUIRE_HOLDS(results, Lowest::reference(ids, values, groups));
+
+      using Table = Kokkos::View<Word**, Kokkos::LayoutRight, Memory>;
+      const auto pairs = random_bits<Word>(f.random, 2 * f.many);
+      const auto memory = to_device(pairs);
+      const auto sums = to_device(std::vector<Word>(2 * groups, 5));
+      binnacle::GroupOptions options;
+      options.accumulate = true;
+      binnacle::segmented_reduce(f.on, offsets, Table(memory.data(), f.many, 2),
+                                 Table(sums.data(), groups, 2), binnacle::Sum{}, options);
+      REQUIRE_HOLDS(sums, folded(ids, pairs, groups, Word{5}, std::plus<>(), 2));
+    }
+  }
+}
+
+TUNED_TEST_CASE("reproducible sums have the documented bits in any order") {
+  FIXTURE(f);
+  check_reproducible<double>(f.on, f.random, f.many, 20);
+  check_reproducible<double>(f.on, f.random, f.many, f.many / 2);
+}
+
+TEST_CASE("reproducible sums of floats are rounded once") {
+  Fixture<Usual> f;
+  check_reproducible<float>(f.on, f.random, f.many, 500);
+}

@@ -1,0 +1,133 @@
+#include "binnacle/group/group_reduce.hpp"
+
+#include <cmath>
+
+#include "group/reference_reduce.hpp"
+#include "support/tunings.hpp"
+
+using namespace test;
+using Word = std::uint64_t;
+
+namespace {
+
+template <class On>
+void check_sums(const On& on, Random& random, Size n, Size groups) {
+  for (const auto& ids : id_patterns(random, n, groups)) {
+    const auto values = random_bits<Word>(random, n);
+    const auto sums = folded(ids, values, groups, Word{0}, std::plus<>());
+    for (const binnacle::Strategy strategy : strategies) {
+      CAPTURE(n, groups, strategy);
+      binnacle::GroupOptions options;
+      options.strategy = strategy;
+      const Counted<int> given{to_device(ids)};
+      const auto results = poisoned<Word>(groups);
+      binnacle::group_reduce(on, binnacle::computed(n, given), to_device(values), results,
+                             binnacle::Sum{}, options);
+      REQUIRE_HOLDS(results, sums);
+      REQUIRE((groups == 0 || given.each_once()));
+    }
+  }
+}
+
+struct Xor {
+  KOKKOS_FUNCTION void init(unsigned& bits) const { bits = 0; }
+  KOKKOS_FUNCTION void join(unsigned& bits, const unsigned& more) const { bits ^= more; }
+};
+
+}  // namespace
+
+TUNED_TEST_CASE("group_reduce sums with any strategy and number of groups and skew") {
+  FIXTURE(f);
+  const Size fit = TestType::group_scratch_bytes / 8;
+  for (const Size groups : {Size{0}, Size{1}, Size{16}, fit, fit + 1, 9 * fit})
+    check_sums(f.on, f.random, f.many, groups);
+  for (const Size n : {0, 1, TestType::Stream::tile + 1}) check_sums(f.on, f.random, n, 5);
+}
+
+TEST_CASE("group_reduce combines the neighbours in a warp") {
+  FIXTURE_FOR(TinyLanes, f);
+  check_sums(f.on, f.random, 9 * TinyLanes::Tile::tile + 3, 40);
+}
+
+TEST_CASE("group_reduce adds up an input split over two instances") {
+  Fixture<Usual> f;
+  const auto ids = random_below(f.random, f.many, 300);
+  const auto values = random_bits<Word>(f.random, f.many);
+  const auto all_ids = to_device(ids);
+  const auto all_values = to_device(values);
+  const Array<Word> sums("sums", 300);
+  Kokkos::fence();
+  binnacle::GroupOptions options;
+  options.accumulate = true;
+  std::vector<binnacle::Workspace<Exec>> workspaces;
+  for (const Exec& instance : two_instances()) workspaces.emplace_back(instance);
+  for (const int half : {0, 1}) {
+    const auto part = std::pair(half * f.many / 2, (half + 1) * f.many / 2);
+    binnacle::group_reduce(workspaces[half], Kokkos::subview(all_ids, part),
+                           Kokkos::subview(all_values, part), sums, binnacle::Sum{}, options);
+  }
+  REQUIRE_HOLDS(sums, folded(ids, values, 300, Word{0}, std::plus<>()));
+}
+
+TUNED_TEST_CASE("group_count and an operator of the user") {
+  FIXTURE(f);
+  for (const Size groups : {7, 99'000}) {
+    const auto ids = random_below(f.random, f.many, groups + 1, -1);
+    const auto counts = poisoned<int>(groups);
+    binnacle::group_count(f.on, to_device(ids), counts);
+    REQUIRE_HOLDS(counts, folded(ids, std::vector<int>(f.many, 1), groups, 0, std::plus<>()));
+
+    const auto values = random_bits<unsigned>(f.random, f.many);
+    const auto results = poisoned<unsigned>(groups);
+    binnacle::group_reduce(f.on, to_device(ids), to_device(values), results, Xor{});
+    REQUIRE_HOLDS(results, folded(ids, values, groups, 0U, std::bit_xor<>()));
+  }
+}
+
+TUNED_TEST_CASE("group_reduce takes a type with no atomics") {
+  FIXTURE(f);
+  for (const Size groups : {3, 5000}) {
+    for (const auto& ids : id_patterns(f.random, f.many, groups)) {
+      binnacle::GroupOptions options;
+      options.sorted = std::is_sorted(ids.begin(), ids.end());
+      const auto values = Lowest::random_values(f.random, f.many);
+      const auto results = poisoned<Lowest::Found>(groups);
+      binnacle::group_reduce(f.on, to_device(ids), to_device(values), results, Lowest{}, options);
+      REQUIRE_HOLDS(results, Lowest::reference(ids, values, groups));
+    }
+  }
+}
+
+TUNED_TEST_CASE("group_reduce finds Min and Max of several components") {
+  FIXTURE(f);
+  const float special[] = {NAN, 0.0F, -0.0F, INFINITY, 1.5F, -2.5F};
+  const auto values = tabulate(3 * f.many, [&](Size) { return special[f.random() % 6]; });
+  const auto memory = to_device(values);
+  const auto lower = [](float a, float b) { return b < a || (b == a && std::signbit(b)) ? b : a; };
+  const auto higher = [](float a, float b) {
+    return b > a || (b == a && !std::signbit(b)) ? b : a;
+  };
+  using Table = Kokkos::View<float**, Kokkos::LayoutRight, Memory>;
+  using Triples = Array<Kokkos::Array<float, 3>>;
+  for (const Size groups : {Size{9}, f.many / 2}) {
+    const auto ids = random_below(f.random, f.many, groups);
+    for (const binnacle::Strategy strategy : strategies) {
+      binnacle::GroupOptions options;
+      options.strategy = strategy;
+      const auto least = poisoned<float>(3 * groups);
+      binnacle::group_reduce(f.on, to_device(ids), Table(memory.data(), f.many, 3),
+                             Table(least.data(), groups, 3), binnacle::Min{}, options);
+      REQUIRE_HOLDS(least, folded(ids, values, groups, INFINITY, lower, 3));
+
+      const Triples triples("triples", f.many);
+      const Triples greatest("greatest", groups);
+      upload(triples.data(), values.data(), values.size() * sizeof(float));
+      binnacle::group_reduce(f.on, to_device(ids), triples, greatest, binnacle::Max{}, options);
+      REQUIRE_HOLDS(Array<float>(reinterpret_cast<float*>(greatest.data()), 3 * groups),
+                    folded(ids, values, groups, -INFINITY, higher, 3));
+    }
+  }
+  REQUIRE_THROWS_WITH(binnacle::group_reduce(f.on, poisoned<int>(2), Table("values", 2, 3),
+                                             Table("results", 5, 2), binnacle::Min{}),
+                      "binnacle::group_reduce: values have 3 components, but results have 2");
+}

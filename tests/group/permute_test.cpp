@@ -1,0 +1,176 @@
+#include "binnacle/group/permute.hpp"
+
+#include "support/tunings.hpp"
+
+using namespace test;
+
+namespace {
+
+template <class Data, class Layout>
+using Rows = Kokkos::View<Data, Layout, Memory>;
+using Left = Kokkos::LayoutLeft;
+using Right = Kokkos::LayoutRight;
+
+struct Odd {
+  char letters[7];
+};
+
+/// Row i of the result is row `order[i]`, in an array of `columns` columns that starts as `to`.
+template <class T>
+std::vector<T> moved(const std::vector<T>& from, std::vector<T> to, const std::vector<int>& order,
+                     Size columns = 1, bool left = false) {
+  const auto at = [&](const std::vector<T>& array, Size row, Size column) {
+    return left ? column * (array.size() / columns) + row : row * columns + column;
+  };
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    for (Size c = 0; c < columns; ++c) to[at(to, i, c)] = from[at(from, order[i], c)];
+  }
+  return to;
+}
+
+/// Fields of mixed types, ranks and layouts, of 223 bytes a row.
+struct Mixed {
+  Mixed(Random& random, Size rows)
+      : n(rows),
+        x(random_bits<double>(random, 3 * n)),
+        stress(random_bits<float>(random, 45 * n)),
+        id(random_bits<Size>(random, n)),
+        kind(random_bits<std::int16_t>(random, 2 * n)),
+        name(random_bits<Odd>(random, n)) {}
+
+  Size n;
+  std::vector<double> x;
+  std::vector<float> stress;
+  std::vector<Size> id;
+  std::vector<std::int16_t> kind;
+  std::vector<Odd> name;
+  Array<double> x_memory = to_device(x);
+  Array<float> stress_memory = to_device(stress);
+  Array<std::int16_t> kind_memory = to_device(kind);
+  Rows<double* [3], Left> x_view { x_memory.data(), static_cast<std::size_t>(n) };
+  Rows<float***, Right> stress_view{stress_memory.data(), static_cast<std::size_t>(n), 9, 5};
+  Array<Size> id_view = to_device(id);
+  Rows<std::int16_t* [2], Right> kind_view { kind_memory.data(), static_cast<std::size_t>(n) };
+  Array<Odd> name_view = to_device(name);
+
+  binnacle::Fields<Memory> into(const Mixed& to) const {
+    binnacle::Fields<Memory> list;
+    list.add(name_view, to.name_view).add(x_view, to.x_view).add(kind_view, to.kind_view);
+    return list.add(stress_view, to.stress_view).add(id_view, to.id_view);
+  }
+
+  void require_rows_of(const Mixed& from, const std::vector<int>& order) const {
+    REQUIRE_HOLDS(x_memory, moved(from.x, x, order, 3, true));
+    REQUIRE_HOLDS(stress_memory, moved(from.stress, stress, order, 45));
+    REQUIRE_HOLDS(id_view, moved(from.id, id, order));
+    REQUIRE_HOLDS(kind_memory, moved(from.kind, kind, order, 2));
+    REQUIRE_HOLDS(name_view, moved(from.name, name, order));
+  }
+};
+
+std::vector<int> inverse_of(const std::vector<int>& order) {
+  std::vector<int> inverse(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) inverse[order[i]] = static_cast<int>(i);
+  return inverse;
+}
+
+struct SecondOfPair {
+  Array<double> pairs;
+  KOKKOS_FUNCTION double& operator()(Size i) const { return pairs(2 * i + 1); }
+};
+
+/// Enough rows that from-to fields go through records.
+template <class Tuning>
+constexpr Size many_rows = std::max<Size>(20'000, Tuning::cached_field_bytes / 60);
+
+}  // namespace
+
+TUNED_TEST_CASE("permute moves a live prefix of mixed fields in place") {
+  FIXTURE(f);
+  for (const Size live : {Size{20'001}, Size{0}, Size{1}, Size{TestType::Records::tile + 1}}) {
+    CAPTURE(live);
+    const Mixed m(f.random, live + 5);
+    const auto order = random_permutation(f.random, live);
+    // The id comes twice, and so does a column of the positions.
+    binnacle::permute(f.on, to_device(order), m.kind_view, m.id_view, m.x_view, m.name_view,
+                      m.stress_view, m.id_view, Kokkos::subview(m.x_view, Kokkos::ALL, 1));
+    m.require_rows_of(m, order);
+    binnacle::unpermute(f.on, to_device(gathered(iota<Size>(live), order)), m.into(m));
+    m.require_rows_of(m, {});
+  }
+}
+
+TUNED_TEST_CASE("permute moves from one list of fields to another") {
+  FIXTURE(f);
+  const Size n = many_rows<TestType>;
+  const Mixed from(f.random, n);
+  const Mixed to(f.random, n);
+  const auto shuffled = random_permutation(f.random, n);
+  auto local = iota(n);
+  for (Size i = 0; i + 9 <= n; i += 9)
+    std::shuffle(local.begin() + i, local.begin() + i + 9, f.random);
+  for (const auto& order : {shuffled, local}) {
+    binnacle::permute(f.on, to_device(order), from.into(to));
+    to.require_rows_of(from, order);
+    binnacle::unpermute(f.on, to_device(order), from.into(to));
+    to.require_rows_of(from, inverse_of(order));
+  }
+  for (const Size kept : {n * 9 / 10, n / 10}) {
+    const Mixed fewer(f.random, kept + 1);
+    const auto taken = random_below(f.random, kept, n);
+    binnacle::permute(f.on, to_device(taken), from.into(fewer));
+    fewer.require_rows_of(from, taken);
+  }
+  from.require_rows_of(from, {});
+}
+
+TUNED_TEST_CASE("permute goes down to one column under a workspace limit") {
+  FIXTURE(f);
+  const Size n = 20'000;
+  const auto order = random_permutation(f.random, n);
+  const auto with_limit = [&](Size limit, const Mixed& from, const Mixed& to) {
+    binnacle::Workspace workspace(Exec(), limit);
+    binnacle::permute(detail::Tuned<TestType, Exec>{workspace}, to_device(order), from.into(to));
+    to.require_rows_of(from, order);
+    return workspace.bytes();
+  };
+  for (const Size bytes : {8, 20, 40, 999}) {
+    const Mixed m(f.random, n);
+    REQUIRE(with_limit(bytes * n + 512, m, m) <= 64 * n + 512);
+  }
+  const Mixed m(f.random, n);
+  REQUIRE_THROWS_AS(with_limit(7 * n, m, m), binnacle::WorkspaceTooSmall);
+  REQUIRE(with_limit(0, m, Mixed(f.random, n)) == 0);
+}
+
+TEST_CASE("permute takes an adapted field") {
+  Random random(11);
+  const auto pairs = random_bits<double>(random, 2000);
+  const auto order = random_permutation(random, 1000);
+  const SecondOfPair second{to_device(pairs)};
+  const auto numbers = to_device(iota(1000));
+  binnacle::permute(Exec(), to_device(order), binnacle::field(1000, second), numbers);
+  REQUIRE_HOLDS(numbers, order);
+  REQUIRE_HOLDS(second.pairs, tabulate(2000, [&](Size i) {
+                  return pairs[i % 2 == 0 ? i : 2 * order[i / 2] + 1];
+                }));
+  binnacle::unpermute(Exec(), to_device(order),
+                      binnacle::Fields<Memory>().add(binnacle::field(1000, second)));
+  REQUIRE_HOLDS(second.pairs, pairs);
+}
+
+TEST_CASE("permute refuses short and colliding fields before it writes") {
+  const auto order = to_device(std::vector<int>{2, 0, 1});
+  const auto a = to_device(iota(3));
+  const auto b = to_device(iota(3));
+  using List = binnacle::Fields<Memory>;
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, a, poisoned<int>(2)),
+                      "binnacle::permute: field 1 has 2 rows, but the permutation has 3");
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, List().add(a, b).add(b, a)),
+                      mentions("another field writes"));
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, List().add(a, b).add(b)),
+                      mentions("the same memory"));
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, a, order), mentions("is the permutation"));
+  REQUIRE_HOLDS(a, iota(3));
+  REQUIRE_HOLDS(b, iota(3));
+}

@@ -1,0 +1,89 @@
+#include "binnacle/space/deposit.hpp"
+
+#include "binnacle/group/group_reduce.hpp"
+#include "space/reference_deposit.hpp"
+#include "support/tunings.hpp"
+
+using namespace test;
+using binnacle::Grid;
+
+namespace {
+
+template <int D>
+using Points = Kokkos::View<double* [D], Kokkos::LayoutRight, Memory>;
+
+template <int D, class On>
+void check_deposit(const On& on, Random& random, Size n, const Grid<D>& grid) {
+  auto points = eighths(random, n, grid);
+  const auto weights = random_below<double>(random, n, 9, -2);
+  for (const bool sorted : {false, true}) {
+    auto* const rows = reinterpret_cast<std::array<double, D>*>(points.data());
+    if (sorted) std::sort(rows, rows + n);
+    if (sorted && n > 0) points[n / 2 * D] = NAN;
+    for (const bool cloud : {true, false}) {
+      CAPTURE(D, n, sorted, cloud);
+      const auto memory = to_device(points);
+      const auto field = poisoned<double>(grid.num_cells());
+      binnacle::deposit(on, Points<D>(memory.data(), n), to_device(weights), grid, field,
+                        {cloud ? binnacle::Scheme::cloud_in_cell : binnacle::Scheme::nearest_cell});
+      REQUIRE_HOLDS(field, reference_deposit(points, weights, grid, cloud));
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("Grid numbers its cells and marks stray points") {
+  const Grid<3> grid{{{{0, 0, -1}}, {{2, 3, 1}}, {{false, true, false}}}, {{2, 3, 4}}};
+  REQUIRE(grid.num_cells() == 24);
+  REQUIRE(grid.cell_id(1.5, 2.5, 0.25) == (1 * 3 + 2) * 4 + 2);
+  REQUIRE(grid.cell_id(2, 3, 1) == (1 * 3 + 0) * 4 + 3);
+  REQUIRE(grid.cell_id(0, -300.5, -1) == 2 * 4);
+  REQUIRE(grid.cell_id(2.001, 1, 0) == -1);
+  REQUIRE(grid.cell_id(1, HUGE_VAL, 0) == -1);
+  REQUIRE(grid.cell_id(1, 1, NAN) == -1);
+  REQUIRE(Grid<2>({{{4, 4}}, {{4, 4}}}, {{5, 5}}).cell_id(4, 4) == 0);
+  REQUIRE_THROWS_WITH(Grid<2>({}, {{5, 0}}), "binnacle::Grid: axis 1 has 0 cells");
+}
+
+TEST_CASE("cell_ids feeds a reduction with no array in between") {
+  Random random(13);
+  const Grid<2> grid{{{{0, 0}}, {{6, 4}}, {{true, false}}}, {{6, 4}}};
+  const auto points = eighths(random, 5000, grid);
+  const auto memory = to_device(points);
+  const auto counts = poisoned<int>(24);
+  binnacle::group_count(Exec(), binnacle::cell_ids(Points<2>(memory.data(), 5000), grid), counts);
+  const auto expected = reference_deposit(points, std::vector<double>(5000, 1), grid, false);
+  REQUIRE_HOLDS(counts, std::vector<int>(expected.begin(), expected.end()));
+}
+
+TUNED_TEST_CASE("deposit on open and periodic grids in any order") {
+  FIXTURE(f);
+  const Size n = std::min<Size>(f.many, 20'000);
+  check_deposit(f.on, f.random, n,
+                Grid<3>{{{{0, 0, 0}}, {{20, 9, 33}}, {{true, false, true}}}, {{20, 9, 33}}});
+  check_deposit(f.on, f.random, n,
+                Grid<3>{{{{0, 0, 0}}, {{1, 2, 1}}, {{true, true, false}}}, {{1, 2, 1}}});
+  check_deposit(f.on, f.random, n, Grid<2>{{{{0, 0}}, {{7, 90}}}, {{7, 90}}});
+  check_deposit(f.on, f.random, 0, Grid<2>{{{{0, 0}}, {{2, 2}}}, {{2, 2}}});
+}
+
+TEST_CASE("deposit conserves the total into a field with an axis a dimension") {
+  Random random(14);
+  const Size n = 30'000;
+  const Grid<2> grid{{{{-0.3, 0.1}}, {{0.7, 1.1}}, {{true, false}}}, {{13, 7}}};
+  const auto memory = to_device(tabulate(2 * n, [&](Size i) {
+    return std::uniform_real_distribution(i % 2 == 0 ? -9 : 0.1, 1.1)(random);
+  }));
+  const Kokkos::View<double**, Kokkos::LayoutLeft, Memory> field("field", 13, 7);
+  const auto ones = to_device(std::vector<double>(n, 1));
+  binnacle::DepositOptions options;
+  options.accumulate = true;
+  for (int round = 0; round < 2; ++round)
+    binnacle::deposit(Exec(), Points<2>(memory.data(), n), ones, grid, field, options);
+  const auto cells = to_host(field);
+  REQUIRE(std::abs(std::accumulate(cells.begin(), cells.end(), 0.0) - 2 * n) < 1e-8);
+  REQUIRE_THROWS_WITH(
+      binnacle::deposit(Exec(), Points<2>(memory.data(), n), ones, grid, poisoned<double>(90)),
+      "binnacle::deposit: field has 90 elements, but the grid has 91");
+}

@@ -1,0 +1,122 @@
+// Every call is tested with its usual tuning, and with the GPU's kernels on tiny tiles, so that a
+// few thousand elements reach every level, cut-over and fallback on any back end.
+#pragma once
+
+#include "binnacle/team/detail/tuning.hpp"
+#include "support/data.hpp"
+#include "support/host_warp.hpp"
+
+namespace test {
+
+namespace detail = binnacle::detail;
+inline constexpr bool on_gpu = !detail::runs_on_host<Exec>;
+
+#ifdef KOKKOS_ENABLE_OPENMP
+inline constexpr bool on_openmp = std::is_same_v<Exec, Kokkos::OpenMP>;
+#else
+inline constexpr bool on_openmp = false;
+#endif
+
+using NativeWarp = detail::NativeWarp<Exec>;
+/// No power of two.
+inline constexpr int odd_team = on_gpu ? 3 * NativeWarp::lanes : on_openmp ? 3 : 1;
+
+template <class Warp, int Threads>
+struct TinyTuning {
+  using Tile = detail::Shape<Warp, Threads, (Threads == 1 ? 15 : Threads < 32 ? 7 : 3)>;
+  static constexpr bool direct = false;
+  static constexpr bool look_back = !on_gpu || Warp::look_back_proven;
+  static constexpr binnacle::Ranking ranking = binnacle::Ranking::match;
+  static constexpr int digit_bits = 4;
+  using Stream = Tile;
+  template <int Bytes>
+  using Pass = Tile;
+  static constexpr int look_back_window = 2;
+  using Bucket = Tile;
+  // Few samples and a high mean make buckets that outgrow their tile, as a misleading sample would.
+  static constexpr Size bucket_target = Tile::tile / 2;
+  static constexpr Size bucket_limit = Tile::tile;
+  static constexpr Size bucket_mean_limit = 2 * Tile::tile;
+  static constexpr int samples_per_bucket = 2;
+  static constexpr unsigned fullest_bin = 4;
+  static constexpr int most_radix_passes = 4;
+  template <int Bytes>
+  using Merge = Tile;
+  static constexpr int group_scratch_bytes = 1024;
+  static constexpr int group_cache_bytes = 128;
+  using Sift = Tile;
+  using GroupArray = Tile;
+  using Atomics = Tile;
+  static constexpr Size atomics_share = 3 * Tile::tile;
+  static constexpr Size cached_result_bytes = 4096;
+  static constexpr int bucket_by_id_bits = 3;
+  using Records = detail::Shape<Warp, Threads, 2>;
+  using Gather = Records;
+  static constexpr Size gather_share = 2 * Tile::tile;
+  static constexpr Size records_share = 3 * Tile::tile;
+  static constexpr Size cached_field_bytes = 256;
+  using Deposit = Tile;
+  static constexpr int deposit_cells = 64;
+
+  template <class Space>
+  static Size wave(const Space& /*exec*/) {
+    return 5;
+  }
+};
+
+using Usual = detail::DefaultTuning<Exec>;
+using Tiny = TinyTuning<NativeWarp, odd_team>;
+
+/// Tiny tiles with warps of several lanes on OpenMP too.
+#ifdef KOKKOS_ENABLE_OPENMP
+using TinyLanes = std::conditional_t<on_openmp, TinyTuning<HostWarp<2>, 4>, Tiny>;
+#else
+using TinyLanes = Tiny;
+#endif
+
+/// Whether teams of that size run here. If not, the test counts as skipped.
+inline bool teams_run(int threads) {
+  if (on_gpu || threads <= Exec().concurrency()) return true;
+  skip("needs teams of " + std::to_string(threads) + " threads");
+  return false;
+}
+
+/// A workspace that starts dirty, and is the first argument for calls with `Tuning`.
+template <class Tuning>
+struct Fixture {
+  binnacle::Workspace<Exec> workspace;
+  detail::Tuned<Tuning, Exec> on{workspace};
+  Random random{20};
+  /// Enough elements for several tiles of every kernel, and more than one level of a split.
+  static constexpr Size many =
+      std::is_same_v<Tuning, Usual> ? 150'001 : 70 * Tuning::Stream::tile + 1;
+
+  static bool runs() { return teams_run(Tuning::Stream::threads); }
+
+  /// 0, 1, 2, and one either side of every warp, tile and cut-over.
+  static std::vector<Size> sizes() {
+    std::vector<Size> edges{1,
+                            NativeWarp::lanes,
+                            Tuning::Stream::tile,
+                            Tuning::template Pass<4>::tile,
+                            Tuning::template Pass<8>::tile,
+                            Tuning::template Merge<4>::tile,
+                            Tuning::bucket_limit,
+                            2 * Tuning::bucket_limit,
+                            Tuning::records_share};
+    std::sort(edges.begin(), edges.end());
+    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+    std::vector<Size> all{many};  // first, so that the others find the workspace dirty
+    for (const Size edge : edges) all.insert(all.end(), {edge - 1, edge, edge + 1});
+    return all;
+  }
+};
+
+}  // namespace test
+
+/// A test case for the Usual and the Tiny tuning, whose body starts with FIXTURE(name).
+#define TUNED_TEST_CASE(name) TEMPLATE_TEST_CASE(name, "", Usual, Tiny)
+#define FIXTURE_FOR(Tuning, name)             \
+  if (!test::Fixture<Tuning>::runs()) return; \
+  test::Fixture<Tuning> name
+#define FIXTURE(name) FIXTURE_FOR(TestType, name)
