@@ -91,7 +91,7 @@ using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
 /// The array of f(0) to f(n - 1).
 template <class T, class F>
 Array<T> tabulate(Size n, const F& f) {
-  const Array<T> result = array<T>(n);
+  Array<T> result = array<T>(n);
   Kokkos::parallel_for("bench::tabulate", Range(0, n), Tabulate<T, F>{result, f});
   return result;
 }

@@ -5,7 +5,7 @@
 namespace bench {
 
 Positions positions_of(models::Model model, Size n) {
-  const Positions positions("positions", n);
+  Positions positions("positions", n);
   Kokkos::parallel_for(
       "bench::positions", Range(0, n), KOKKOS_LAMBDA(Size i) {
         const models::Vector position = models::particle(model, 1, i).position;
@@ -21,7 +21,7 @@ binnacle::Box<3> box_of(models::Model model) {
 }
 
 Array<std::uint64_t> morton_keys(models::Model model, Size n) {
-  const auto keys = array<std::uint64_t>(n);
+  auto keys = array<std::uint64_t>(n);
   binnacle::curve_keys(Exec(), positions_of(model, n), box_of(model), keys);
   return keys;
 }

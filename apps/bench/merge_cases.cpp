@@ -23,7 +23,7 @@ Array<int> mixed_offsets(Size n) {
     const auto length = static_cast<Size>(std::pow(1e5, random.uniform()));
     ends.push_back(static_cast<int>(std::min(n, ends.back() + length)));
   }
-  const auto offsets = array<int>(static_cast<Size>(ends.size()));
+  auto offsets = array<int>(static_cast<Size>(ends.size()));
   Kokkos::deep_copy(offsets, Kokkos::View<int*, Kokkos::HostSpace>(ends.data(), ends.size()));
   return offsets;
 }

@@ -60,7 +60,7 @@ struct PeerRunSums {
 /// The sums of `peer`, as an array with an entry for every key below `groups`.
 template <class Key>
 Array<double> dense_sums(const PeerRunSums<Key>& peer, Size groups) {
-  const Array<double> dense("dense", groups);
+  Array<double> dense("dense", groups);
   const auto sums = peer.sums;
   const auto count = peer.count;
   Kokkos::parallel_for(

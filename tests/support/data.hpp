@@ -31,14 +31,14 @@ void download(void* host, const void* device, std::size_t bytes);
 /// An array of bytes that no test expects.
 template <class T>
 Array<T> poisoned(std::size_t n) {
-  const Array<T> array(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), n);
+  Array<T> array(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), n);
   upload(array.data(), std::vector<char>(n * sizeof(T), 0x5a).data(), n * sizeof(T));
   return array;
 }
 
 template <class T>
 Array<T> to_device(const std::vector<T>& values) {
-  const Array<T> array(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), values.size());
+  Array<T> array(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), values.size());
   upload(array.data(), values.data(), values.size() * sizeof(T));
   return array;
 }

@@ -95,13 +95,15 @@ BINNACLE_INLINE T identity(const Op& op) {
 template <class T>
 inline constexpr bool has_atomics = (sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T);
 
-template <class Op, class T>
+template <bool InScratch = false, class Op, class T>
 BINNACLE_INLINE void atomic_join(const Op& op, T& target, const T& x) {
   static_assert(has_atomics<T>);
   using Word = UnsignedOfSize<sizeof(T)>;
   auto* word = reinterpret_cast<Word*>(&target);
-  if constexpr (std::is_same_v<Op, Sum> && std::is_floating_point_v<T>) {
-    atomic_add_real(&target, x);
+  if constexpr (std::is_same_v<Op, Sum> && std::is_floating_point_v<T> && InScratch) {
+    scratch_add_real(&target, x);
+  } else if constexpr (std::is_same_v<Op, Sum> && std::is_floating_point_v<T>) {
+    Kokkos::atomic_add(&target, x);
   } else if constexpr (std::is_same_v<Op, Sum> && std::is_integral_v<T>) {
     Kokkos::atomic_add(word, static_cast<Word>(x));
   } else {

@@ -206,9 +206,10 @@ BINNACLE_INLINE void polled_device_store(std::uint32_t* address, std::uint32_t w
 #endif
 }
 
-/// An atomic add of a float or double. CUDA's own spares Kokkos's test of the address space.
+/// An atomic add of a float or double in scratch. CUDA's own spares Kokkos's test of the address
+/// space. In global memory it can be the slower one, because it waits for the old value.
 template <class Real>
-BINNACLE_INLINE void atomic_add_real(Real* address, Real x) {
+BINNACLE_INLINE void scratch_add_real(Real* address, Real x) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 600
   atomicAdd(address, x);
 #else

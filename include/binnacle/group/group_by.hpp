@@ -177,7 +177,7 @@ class GroupBy {
                 Sum{}, false);
 
     const Compaction<Tuning> compaction = compaction_->of_size(call_.exec(), groups);
-    const Result result = allocate(compaction.count(call_, select));
+    Result result = allocate(compaction.count(call_, select));
     select.keys = result.keys.data();
     select.counts = result.counts.data();
     select.results = table_of<T>(result.results);
@@ -192,7 +192,7 @@ class GroupBy {
     }
     const auto found = find_runs(call_, compaction_->of_size(call_.exec(), n_), keys, n_, 0);
     const Count groups = size_of(found.keys);
-    const Result result = allocate(groups, found.keys);
+    Result result = allocate(groups, found.keys);
     call_.for_each("counts", groups, RunLengths{found.offsets.data(), result.counts.data()});
     const OffsetCursor<Span<const Count>> cursor{{found.offsets.data()}, groups};
     reduce(segments_->along(cursor),

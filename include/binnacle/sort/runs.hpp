@@ -43,8 +43,8 @@ auto find_runs(const Call<Exec>& call, const Compaction<Tuning>& compaction, con
   using Result = KeyRuns<typename Reader::value_type, typename Exec::memory_space>;
   SelectRunHeads<Reader> select{sorted, shift, nullptr, nullptr};
   const Count count = compaction.count(call, select);
-  const Result result{call.template allocate<decltype(Result::keys)>("keys", count),
-                      call.template allocate<decltype(Result::offsets)>("offsets", count + 1)};
+  Result result{call.template allocate<decltype(Result::keys)>("keys", count),
+                call.template allocate<decltype(Result::offsets)>("offsets", count + 1)};
   select.keys = result.keys.data();
   select.offsets = result.offsets.data();
   compaction.write(call, select);

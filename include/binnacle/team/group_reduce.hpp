@@ -49,7 +49,7 @@ class TeamGroupReduce {
   BINNACLE_INLINE void join(int group, const T& value, int component = 0) {
     T& cell = scratch_.cells[((group * components_ + component) << replica_bits_) + replica_];
     if constexpr (Shape::threads > 1) {
-      if (1 << replica_bits_ < Shape::threads) return detail::atomic_join(op_, cell, value);
+      if (1 << replica_bits_ < Shape::threads) return detail::atomic_join<true>(op_, cell, value);
     }
     op_.join(cell, value);
   }

@@ -49,12 +49,14 @@ using ShapeFor =
 template <class T, class = void>
 struct ArrayTraits {
   static constexpr bool is_array = false;
+  static constexpr int size = 1;
   using Element = T;
 };
 template <class T>
 struct ArrayTraits<
     T, std::enable_if_t<std::is_same_v<T, Kokkos::Array<typename T::value_type, T::size()>>>> {
   static constexpr bool is_array = true;
+  static constexpr int size = static_cast<int>(T::size());
   using Element = typename T::value_type;
 };
 
@@ -68,8 +70,7 @@ struct ElementValues {
   using Scalar = T;
   using Given = typename Reader::value_type;
   static constexpr bool split = ArrayTraits<Given>::is_array && !ArrayTraits<T>::is_array;
-  static constexpr int width =
-      split ? sizeof(Given) / sizeof(typename ArrayTraits<Given>::Element) : 1;
+  static constexpr int width = split ? ArrayTraits<Given>::size : 1;
   Reader reader;
 
   BINNACLE_INLINE static constexpr int blocks() { return 1; }
@@ -145,7 +146,8 @@ struct PermutedValues {
 /// A View of rank 1 or 2 as a table of `T`, which is its element or that of its Kokkos::Array.
 template <class T, class View>
 Table<T> table_of(const View& view) {
-  constexpr int width = sizeof(typename View::value_type) / sizeof(T);
+  constexpr int width =
+      std::is_same_v<std::remove_const_t<T>, ValueOf<View>> ? 1 : ArrayTraits<ValueOf<View>>::size;
   static_assert(rank_of<View>() == 1 || width == 1,
                 "binnacle: components are a second extent or a Kokkos::Array, not both");
   Table<T> table{reinterpret_cast<T*>(elements_of(view)), static_cast<Count>(view.extent(0)), width,

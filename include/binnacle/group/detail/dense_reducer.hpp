@@ -52,8 +52,7 @@ struct OnePassReducer {
     const Count teams = stream_teams<Tuning>(call.exec(), n);
     if (allow_scratch && fits_scratch<Tuning>(results.rows, results.components * sizeof(T)) &&
         (!Tuning::direct || teams > 1)) {
-      // Each team merges a whole array, so a GPU gets only the teams that run at once.
-      call.teams("scratch", Tuning::direct ? teams : ceil_div<Count>(teams, 2),
+      call.teams("scratch", teams,
                  Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays)});
     } else {
       reduce_by_atomics<Tuning>(call, ids, values, n, results, op);

@@ -45,7 +45,7 @@ class GroupCache {
       } else if (Shape::threads == 1) {
         op_.join(scratch_.cells[component * slots_ + slot], values.parts[c]);
       } else {
-        atomic_join(op_, scratch_.cells[component * slots_ + slot], values.parts[c]);
+        atomic_join<true>(op_, scratch_.cells[component * slots_ + slot], values.parts[c]);
       }
     }
   }
@@ -133,8 +133,7 @@ struct ReduceByAtomics {
     Cache cache(team, scratch, table, op);
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
       for_grouped_items<Shape>(
-          ids, values, table.rows, n, begin, count, thread,
-          [&](Count group, int block, auto& value) {
+          ids, values, table.rows, begin, count, thread, [&](Count group, int block, auto& value) {
             if constexpr (Warp::lanes > 1) {
               if (!combine_neighbours(warp, thread % Warp::lanes, group, value, OnBlocks<Op>{op}))
                 return;

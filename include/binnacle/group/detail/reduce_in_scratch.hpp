@@ -9,13 +9,11 @@ namespace binnacle::detail {
 /// Calls `body(group, block, value)` for each block of each of a thread's items of a tile. Stray
 /// items, and those past `count`, have group -1.
 template <class Shape, class Ids, class Values, class Body>
-BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Count groups, Count n,
+BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Count groups,
                                        Count begin, int count, int thread, const Body& body) {
-  // Memory is kept busy with the next tile while this one is added up.
-  const Count ahead = begin + max(Shape::tile, host_read_ahead) + 8 * thread;
-  if (8 * thread < Shape::tile && ahead < n) {
-    read_ahead(ids, ahead);
-    read_ahead(values, ahead);
+  if constexpr (Shape::threads == 1) {
+    read_ahead(ids, begin + host_read_ahead);
+    read_ahead(values, begin + host_read_ahead);
   }
   typename Ids::value_type held[Shape::items] = {};
   for_striped<Shape>(thread, count, [&](int item, int at) { held[item] = ids(begin + at); });
@@ -36,9 +34,11 @@ BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Cou
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceInScratch {
   using T = typename Values::Scalar;
-  using Shape = ShapeFor<
-      std::conditional_t<is_computed<Ids>, typename Tuning::Stream, typename Tuning::GroupArray>,
-      Values>;
+  /// Stored ids and narrow values need few registers, and gain from more teams at once.
+  static constexpr bool light = !is_computed<Ids> && sizeof(BlockOf<Values>) <= 16;
+  using Shape =
+      ShapeFor<std::conditional_t<light, typename Tuning::GroupArray, typename Tuning::Stream>,
+               Values>;
   static constexpr int capacity = Tuning::group_scratch_bytes / sizeof(T);
   using Reduce = TeamGroupReduce<Shape, T, Op, capacity>;
   /// A host team's array is larger than scratch can be, and is a piece of the workspace.
@@ -67,7 +67,7 @@ struct ReduceInScratch {
     const int components = components_of(values);
     Reduce reduce(team, array, groups, components, op);
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
-      for_grouped_items<Shape>(ids, values, groups, n, begin, count, thread,
+      for_grouped_items<Shape>(ids, values, groups, begin, count, thread,
                                [&](Count id, int block, const auto& value) {
                                  const int group = static_cast<int>(id);
                                  if (group < 0) return;

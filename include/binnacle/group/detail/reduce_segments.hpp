@@ -168,8 +168,8 @@ struct SegmentReducer {
   /// A reducer that joins values into the results of the groups that `cursor` gives them.
   template <class Cursor>
   auto along(const Cursor& cursor) const {
-    return [*this, cursor](const auto& call, const auto& values, const auto& results,
-                           const auto& op) { run(call, cursor, values, results, op); };
+    return [self = *this, cursor](const auto& call, const auto& values, const auto& results,
+                                  const auto& op) { self.run(call, cursor, values, results, op); };
   }
 
   template <class Exec, class Cursor, class Values, class T, class Op>

@@ -155,8 +155,9 @@ struct MergeMovers {
   struct Less {
     KeyOrder<Key> order;
     BINNACLE_INLINE bool operator()(const Element& a, const Element& b) const {
-      return (order(a.key) < order(b.key)) |
-             ((order(a.key) == order(b.key)) & (a.position < b.position));
+      const auto first = order(a.key);
+      const auto second = order(b.key);
+      return (first < second) | ((first == second) & (a.position < b.position));
     }
   };
 

@@ -207,7 +207,7 @@ struct DepositTiles {
       if constexpr (Shape::threads == 1) {
         scratch.block[cell + step] += static_cast<T>(sums[corner]);
       } else {
-        atomic_add_real(&scratch.block[cell + step], static_cast<T>(sums[corner]));
+        scratch_add_real(&scratch.block[cell + step], static_cast<T>(sums[corner]));
       }
     }
   }
@@ -230,7 +230,7 @@ struct DepositTiles {
     for (int axis = 0; axis < D; ++axis) {
       at += stencils.inside(axis, scratch.anchor[axis] + offsets[axis]) * field.strides[axis];
     }
-    atomic_add_real(known_global(field.data) + at, amount);
+    Kokkos::atomic_add(known_global(field.data) + at, amount);
   }
 };
 

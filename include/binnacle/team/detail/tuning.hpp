@@ -50,7 +50,7 @@ struct GpuTuning {
   using Sift = Shape<Warp, 256, 11, 5>;
 
   /// A team's array of group results, and its cache of frequent groups.
-  using GroupArray = Shape<Warp, 512, 12, 2>;
+  using GroupArray = Shape<Warp, 512, 4, 4>;
   static constexpr int group_scratch_bytes = 40960;
   static constexpr int group_cache_bytes = 16384;
   using Atomics = Shape<Warp, 512, 4, 3>;
