@@ -39,6 +39,7 @@ binnacle_add_tests(binnacle-tests
   core/core_test.cpp
   team/team_test.cpp
   sort/sort_test.cpp sort/sort_types_test.cpp sort/merge_sort_test.cpp sort/counting_test.cpp
+  sort/scale_test.cpp
   group/bin_test.cpp group/permute_test.cpp group/group_reduce_test.cpp group/group_by_test.cpp
   space/space_test.cpp space/deposit_test.cpp
   apps/mpcd/fluid_test.cpp)

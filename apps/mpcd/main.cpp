@@ -32,8 +32,9 @@ int main(int argc, char** argv) try {
   mpcd::Fluid fluid(settings);
   const auto n = static_cast<std::int64_t>(fluid.ids().size());
   // Opened first, so that a bad path is found before the run and not after it.
-  binnacle::hdf5::SnapshotWriter writer(output, n, binnacle::hdf5::detail::domain_of(fluid.box()),
-                                        writing);
+  const double side = settings.side;
+  binnacle::hdf5::SnapshotWriter writer(
+      output, n, {3, {0, 0, 0}, {side, side, side}, {true, true, true}}, writing);
   const Kokkos::Timer timer;
   for (int step = 0; step < steps; ++step) fluid.step();
   Kokkos::fence();

@@ -38,7 +38,7 @@ TUNED_TEST_CASE("bin is stable and puts stray ids last") {
   binnacle::Bins<Memory> bins;
   REQUIRE(bins.num_kept(f.workspace) == 0);
   for (const Size num_bins : {0, 1, 15, 16, 255, 256, 70'000}) {
-    for (const Size n : {f.many, Size{0}, Size{9}}) {
+    for (const Size n : {Size{f.many}, Size{0}, Size{9}}) {
       CAPTURE(num_bins, n);
       auto ids = random_below<Size>(f.random, n, num_bins + 2, -2);
       if (n > 0) ids[n / 2] = Size{1} << 32;  // which is 0 in 32 bits

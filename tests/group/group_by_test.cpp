@@ -141,7 +141,7 @@ TUNED_TEST_CASE("group_by lists exactly the keys that occur") {
 
 TUNED_TEST_CASE("segmented_reduce with segments of any length") {
   FIXTURE(f);
-  for (const Size groups : {Size{1}, Size{4}, f.many / 3, 3 * f.many}) {
+  for (const Size groups : {Size{1}, Size{4}, Size{f.many / 3}, Size{3 * f.many}}) {
     for (auto ids : id_patterns(f.random, f.many, groups)) {
       CAPTURE(groups);
       std::sort(ids.begin(), ids.end());

@@ -109,7 +109,7 @@ TUNED_TEST_CASE("group_reduce finds Min and Max of several components") {
   };
   using Table = Kokkos::View<float**, Kokkos::LayoutRight, Memory>;
   using Triples = Array<Kokkos::Array<float, 3>>;
-  for (const Size groups : {Size{9}, f.many / 2}) {
+  for (const Size groups : {Size{9}, Size{f.many / 2}}) {
     const auto ids = random_below(f.random, f.many, groups);
     for (const binnacle::Strategy strategy : strategies) {
       binnacle::GroupOptions options;

@@ -10,7 +10,7 @@ using Counts = Kokkos::View<int**, Kokkos::LayoutRight, Memory>;
 TUNED_TEST_CASE("digit_histogram counts digits of any width") {
   FIXTURE(f);
   for (const int width : {1, 5, 8, 13}) {
-    for (const Size n : {f.many, Size{0}}) {
+    for (const Size n : {Size{f.many}, Size{0}}) {
       CAPTURE(width, n);
       binnacle::SortOptions options;
       options.begin_bit = 2;

@@ -98,7 +98,7 @@ TEST_CASE("sort_by_key with counter ranking") {
 
 TUNED_TEST_CASE("sort_permutation leaves its keys and evaluates computed ones once") {
   FIXTURE(f);
-  for (const Size n : {f.many, Size{0}, Size{1}, Size{13}}) {
+  for (const Size n : {Size{f.many}, Size{0}, Size{1}, Size{13}}) {
     for (const Key mask : {~Key{0}, Key{0}, Key{0xff0}}) {
       const auto input = tabulate(n, [&](Size) { return f.random() & mask; });
       const std::vector<int> order = sorted_order(input);

@@ -168,7 +168,7 @@ TUNED_TEST_CASE("bounding_box takes every form of positions") {
 
 TUNED_TEST_CASE("spatial_sort gives the stable order of the keys") {
   FIXTURE(f);
-  for (const Size n : {f.many, Size{0}, Size{1}, Size{40}}) {
+  for (const Size n : {Size{f.many}, Size{0}, Size{1}, Size{40}}) {
     // A flat and clustered cloud, in a box whose cells have integer corners.
     const Box<3> box{{{0, 0, 7}}, {{1 << 21, 1 << 21, 7}}};
     auto points = tabulate(3 * n, [&](Size i) {
