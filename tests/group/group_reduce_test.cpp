@@ -47,6 +47,14 @@ TUNED_TEST_CASE("group_reduce sums with any strategy and number of groups and sk
 TEST_CASE("group_reduce combines the neighbours in a warp") {
   FIXTURE_FOR(TinyLanes, f);
   check_sums(f.on, f.random, 9 * TinyLanes::Tile::tile + 3, 40);
+
+  // A NaN that comes first hides nothing after it.
+  binnacle::GroupOptions options;
+  options.strategy = binnacle::Strategy::atomics;
+  const auto least = poisoned<float>(1);
+  binnacle::group_reduce(f.on, to_device(std::vector<int>{0, 0}),
+                         to_device(std::vector<float>{NAN, 3}), least, binnacle::Min{}, options);
+  REQUIRE_HOLDS(least, std::vector<float>{3});
 }
 
 TEST_CASE("group_reduce adds up an input split over two instances") {
@@ -61,9 +69,9 @@ TEST_CASE("group_reduce adds up an input split over two instances") {
   options.accumulate = true;
   std::vector<binnacle::Workspace<Exec>> workspaces;
   for (const Exec& instance : two_instances()) workspaces.emplace_back(instance);
-  for (const int half : {0, 1}) {
-    const auto part = std::pair(half * f.many / 2, (half + 1) * f.many / 2);
-    binnacle::group_reduce(workspaces[half], Kokkos::subview(all_ids, part),
+  for (const int side : {0, 1}) {
+    const auto part = std::pair(side * f.many / 2, (side + 1) * f.many / 2);
+    binnacle::group_reduce(workspaces[side], Kokkos::subview(all_ids, part),
                            Kokkos::subview(all_values, part), sums, binnacle::Sum{}, options);
   }
   REQUIRE_HOLDS(sums, folded(ids, values, 300, Word{0}, std::plus<>()));

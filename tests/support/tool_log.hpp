@@ -14,8 +14,9 @@ class ToolLog {
   ToolLog() {
     record = {};
     tools::set_allocate_data_callback(
-        [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t) {
-          record.allocations.emplace_back(label);
+        [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+          // On CUDA, Kokkos reports an allocation of no bytes at every team launch.
+          if (bytes > 0) record.allocations.emplace_back(label);
         });
     tools::set_push_region_callback([](const char* name) { record.regions.emplace_back(name); });
     tools::set_begin_parallel_for_callback([](const char* name, std::uint32_t, std::uint64_t*) {

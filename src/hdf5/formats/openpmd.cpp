@@ -1,4 +1,5 @@
 // openPMD 1, and the BeamPhysics extension.
+#include <algorithm>
 #include <cmath>
 
 #include "binnacle/hdf5/detail/system.hpp"

@@ -1,5 +1,6 @@
 #include "hdf5/read/storage.hpp"
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <filesystem>

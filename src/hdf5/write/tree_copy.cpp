@@ -1,5 +1,6 @@
 #include "hdf5/write/tree_copy.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "hdf5/base/text.hpp"

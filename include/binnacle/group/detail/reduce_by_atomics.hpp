@@ -96,6 +96,10 @@ BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group,
   const bool first = (shuffle(warp, group, (lane - 1) & (lanes - 1)) != group) | (lane == 0);
   const Mask firsts = warp.ballot(first);
   if (firsts == low_bits<Mask>(lanes)) return true;
+  // A total starts from the identity: a NaN in its place would make Min and Max skip the others.
+  T total = identity<T>(op);
+  op.join(total, value);
+  value = total;
   // A bit for each later lane that starts a run, and one for the end of the warp.
   const Mask ends = (firsts >> 1 | Mask{1} << (lanes - 1)) >> lane;
   BINNACLE_UNROLL
