@@ -1,4 +1,6 @@
 // H5Part, as OPAL and SPH-EXA write it.
+#include <algorithm>
+
 #include "hdf5/formats/layout.hpp"
 #include "hdf5/formats/names.hpp"
 
