@@ -44,8 +44,15 @@ double time_ms(const Action& run, const Action& restore) {
   constexpr std::size_t least_runs = 7;
   constexpr std::size_t most_runs = 101;
   constexpr double enough_ms = 20;
-  restore();
-  run();
+  // A GPU is slower for a while after gigabytes were freed, as they are between cases.
+  constexpr double warm_up_seconds =
+      std::is_same_v<Exec::memory_space, Kokkos::HostSpace> ? 0 : 0.2;
+  const Kokkos::Timer warming;
+  do {
+    restore();
+    run();
+    Kokkos::fence();
+  } while (warming.seconds() < warm_up_seconds);
   if (showing_kernels) {
     restore();
     print_kernels(run);
