@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "binnacle/core/numbers.hpp"
 #include "binnacle/core/workspace.hpp"
@@ -67,6 +68,7 @@ struct WithScratch {
 };
 
 struct NoScratch {};
+struct Apart {};
 
 template <class Exec>
 class Call {
@@ -82,9 +84,14 @@ class Call {
       : name_(std::string("binnacle::") + name), own_(exec), workspace_(own_) {
     Kokkos::Profiling::pushRegion(name_);
   }
+  /// A part of `whole` with temporaries of its own, which leaves those of the whole alone.
+  Call(const Call& whole, Apart /*tag*/)
+      : name_(whole.name_), own_(whole.exec()), workspace_(own_), has_region_(false) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call() { Kokkos::Profiling::popRegion(); }
+  ~Call() {
+    if (has_region_) Kokkos::Profiling::popRegion();
+  }
 
   const Exec& exec() const { return workspace_.exec(); }
   const std::string& name() const { return name_; }
@@ -117,12 +124,7 @@ class Call {
   /// carve, and hold anything.
   template <class Describe>
   auto carve(const Describe& describe) {
-    return carve(describe, workspace_);
-  }
-
-  template <class Describe>
-  auto carve(const Describe& describe, Workspace<Exec>& from) const {
-    char* block = from.acquire(name_, bytes_for(describe));
+    char* block = workspace_.acquire(name_, bytes_for(describe));
     const std::size_t skew = reinterpret_cast<std::uintptr_t>(block) % Arena::alignment;
     Arena arena(skew == 0 ? block : block + (Arena::alignment - skew));
     return describe(arena);
@@ -132,6 +134,17 @@ class Call {
   template <class View, class... Extents>
   View allocate(const char* what, Extents... extents) const {
     return View(Kokkos::view_alloc(exec(), Kokkos::WithoutInitializing, label(what)), extents...);
+  }
+
+  /// The first `size` elements of `storage`, which grows if it must, and then loses what it held.
+  template <class View>
+  View prefix_of(View& storage, const char* what, Count size) const {
+    if (static_cast<Count>(storage.size()) < size) {
+      if (storage.size() > 0) fence(exec(), label("grow"));  // the old may be in use
+      storage = View();
+      storage = allocate<View>(what, size);
+    }
+    return Kokkos::subview(storage, std::pair<Count, Count>(0, size));
   }
 
   /// Launches `kernel(team, scratch)` on `league` teams. The kernel's `Shape` gives the team size
@@ -164,14 +177,34 @@ class Call {
     Kokkos::parallel_for(label(phase), light(policy), body);
   }
 
-  /// Waits for the instance, and returns the value at `address` in its memory.
+  /// Starts a copy of `count` elements between two memory spaces.
+  template <class To = memory_space, class From = memory_space, class T>
+  void copy(T* to, const T* from, Count count) const {
+    if (count == 0) return;
+    const std::size_t bytes = count * sizeof(T);
+    using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+    Kokkos::deep_copy(
+        exec(), Kokkos::View<char*, To, Unmanaged>(reinterpret_cast<char*>(to), bytes),
+        Kokkos::View<const char*, From, Unmanaged>(reinterpret_cast<const char*>(from), bytes));
+  }
+
+  /// Waits for the instance, and brings `count` elements of its memory to the host.
+  template <class T>
+  void fetch(T* to, const T* from, Count count) const {
+    if constexpr (runs_on_host<Exec>) {
+      // There, Kokkos's own copy would fence every instance.
+      fence(exec(), label("fetch"));
+      std::copy_n(from, count, to);
+    } else {
+      copy<Kokkos::HostSpace>(to, from, count);
+      fence(exec(), label("fetch"));
+    }
+  }
+
   template <class T>
   T fetch(const T* address) const {
-    using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
     T value;
-    Kokkos::deep_copy(exec(), Kokkos::View<T, Kokkos::HostSpace, Unmanaged>(&value),
-                      Kokkos::View<const T, memory_space, Unmanaged>(address));
-    fence(exec(), label("fetch"));
+    fetch(&value, address, 1);
     return value;
   }
 
@@ -196,6 +229,7 @@ class Call {
   std::string name_;
   Workspace<Exec> own_;
   Workspace<Exec>& workspace_;
+  bool has_region_ = true;
 };
 
 /// The execution space of a call's first argument, which is an instance or a Workspace.
@@ -207,6 +241,11 @@ struct Fill {
   T* data;
   T value;
   BINNACLE_INLINE void operator()(Count i) const { data[i] = value; }
+};
+
+struct Iota {
+  Count* data;
+  BINNACLE_INLINE void operator()(Count i) const { data[i] = i; }
 };
 
 }  // namespace binnacle::detail

@@ -11,9 +11,11 @@ namespace binnacle {
 class WorkspaceTooSmall : public std::runtime_error {
  public:
   WorkspaceTooSmall(const std::string& call, std::size_t needed, std::size_t limit)
-      : std::runtime_error(call + ": needs a workspace of " + std::to_string(needed) +
-                           " bytes, but the limit is " + std::to_string(limit)),
-        needed_(needed) {}
+      : WorkspaceTooSmall(call + ": needs a workspace of " + std::to_string(needed) +
+                              " bytes, but the limit is " + std::to_string(limit),
+                          needed) {}
+  WorkspaceTooSmall(const std::string& message, std::size_t needed)
+      : std::runtime_error(message), needed_(needed) {}
 
   /// The smallest limit under which the call succeeds.
   std::size_t bytes_needed() const noexcept { return needed_; }

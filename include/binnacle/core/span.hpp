@@ -94,6 +94,11 @@ template <class T>
 inline constexpr bool is_index = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
 template <class Exec, class T>
+constexpr bool are_integers() {
+  return is_input<Exec, T> && is_index<ValueOf<T>>;
+}
+
+template <class Exec, class T>
 constexpr bool are_writable_indices() {
   return is_writable_view<Exec, T>() && is_index<ValueOf<T>>;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "binnacle/group/detail/clamped_ids.hpp"
 #include "binnacle/sort/detail/index_sort.hpp"
 
@@ -46,33 +44,22 @@ struct BinsAccess {
   /// A copy of `bins` with Views of these sizes.
   template <class Exec, class AnyBins>
   static AnyBins resized(const Call<Exec>& call, AnyBins bins, Count n, Count num_offsets) {
-    const auto prefix = [&](auto& storage, const char* what, Count size) {
-      if (size_of(storage) < size) {
-        if (storage.size() > 0) fence(call.exec(), call.label("grow"));  // the old may be in use
-        storage = call.template allocate<typename AnyBins::Indices>(what, size);
-      }
-      return Kokkos::subview(storage, std::pair<Count, Count>(0, size));
-    };
-    bins.permutation = prefix(bins.permutation_storage_, "permutation", n);
-    bins.offsets = prefix(bins.offset_storage_, "offsets", num_offsets);
+    bins.permutation = call.prefix_of(bins.permutation_storage_, "permutation", n);
+    bins.offsets = call.prefix_of(bins.offset_storage_, "offsets", num_offsets);
     return bins;
   }
 };
 
 /// A search for each bin reads less than a pass over the ids, and no gap of empty bins slows it.
-template <class Offsets>
+template <class Key, class Offsets>
 struct FindOffsets {
-  SearchableKeys<Span<std::uint32_t>> ids;
+  SearchableKeys<Span<Key>> ids;
+  Count stray;
   Offsets offsets;
   BINNACLE_INLINE void operator()(Count bin) const {
-    offsets(bin) = static_cast<typename Offsets::value_type>(ids.count_below(bin));
+    offsets(bin) = static_cast<typename Offsets::value_type>(ids.count_below(min(bin, stray)));
   }
 };
-
-template <class Exec, class Ids>
-constexpr bool are_ids() {
-  return is_input<Exec, Ids> && is_index<ValueOf<Ids>>;
-}
 
 template <class Exec>
 void require_num_bins(const Call<Exec>& call, Count num_bins) {
@@ -87,15 +74,22 @@ void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
   const Count num_bins = size_of(offsets) - 1;
   call.require(!options.descending && options.begin_bit == 0 && options.end_bit == -1,
                "takes the hints nearly_sorted and algorithm, but no direction or bit window");
-  using Sort = IndexSort<Tuning, Span<std::uint32_t>, decltype(words_of(permutation))>;
+  // Narrow ids make narrow keys. The bins that such ids cannot name are empty, so the strays can
+  // take the key of the first of those.
+  using Id = ValueOf<Ids>;
+  using Key = UnsignedOfSize<min<std::size_t>(sizeof(Id), 4)>;
+  const Count stray =
+      sizeof(Id) < 4 ? min(num_bins, static_cast<Count>(largest<Key> >> std::is_signed_v<Id>) + 1)
+                     : num_bins;
+  using Sort = IndexSort<Tuning, Span<Key>, decltype(words_of(permutation))>;
   const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order_of_ids(num_bins), options, {}, KeyUse::search,
+    return Sort(call.exec(), arena, n, order_of_ids<Key>(stray), options, {}, KeyUse::search,
                 words_of(permutation));
   });
-  sorter.run(call, clamped_keys(ids, num_bins));
-  call.for_each(
-      "offsets", num_bins + 1,
-      FindOffsets<decltype(span_of(offsets))>{sorter.searchable_keys(n), span_of(offsets)});
+  sorter.run(call, clamped_keys<Key>(ids, stray));
+  call.for_each("offsets", num_bins + 1,
+                FindOffsets<Key, decltype(span_of(offsets))>{sorter.searchable_keys(n), stray,
+                                                             span_of(offsets)});
 }
 
 }  // namespace detail
@@ -108,7 +102,7 @@ void bin(On&& on, const Ids& ids, const Permutation& permutation, const Offsets&
          const SortOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  static_assert(are_ids<Exec, Ids>(),
+  static_assert(are_integers<Exec, Ids>(),
                 "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
                 "computed, of integers");
   static_assert(are_writable_indices<Exec, Permutation>() && are_writable_indices<Exec, Offsets>(),
@@ -128,7 +122,7 @@ void bin(On&& on, const Ids& ids, std::int64_t num_bins, Bins<MemorySpace, Index
          const SortOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  static_assert(are_ids<Exec, Ids>(),
+  static_assert(are_integers<Exec, Ids>(),
                 "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
                 "computed, of integers");
   static_assert(are_writable_indices<Exec, decltype(bins.offsets)>(),

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <vector>
+#include <utility>
 
-#include "binnacle/group/detail/move_columns.hpp"
+#include "binnacle/group/detail/field_list.hpp"
 
 namespace binnacle {
 
@@ -29,53 +28,6 @@ AdaptedField<F> field(Size n, F f) {
   detail::require(static_cast<std::int64_t>(n) >= 0, "binnacle::field", "the size is ", +n);
   return {static_cast<std::int64_t>(n), f};
 }
-
-namespace detail {
-
-template <class Tuning, class Exec>
-class Permuter;
-
-/// Copies one word of each row of an adapted field out to a column, or back.
-template <class F>
-struct MoveAdapted {
-  using Element = std::remove_reference_t<std::invoke_result_t<const F&, std::int64_t>>;
-  using Word = WordOf<Element>;
-  F f;
-  AnyIndices row;
-  int word;
-  Word* column;
-  bool out;
-
-  BINNACLE_INLINE void operator()(Count i) const {
-    Word& in_field = reinterpret_cast<Word*>(&f(row(i)))[word];
-    (out ? column[i] : in_field) = out ? in_field : column[i];
-  }
-};
-
-/// What a Fields holds.
-struct FieldList {
-  struct Entry {
-    Column column;
-    Count from_rows;
-    Count to_rows;
-    int field;
-    bool in_place() const { return column.from == column.to; }
-  };
-  struct Adapted {
-    Count rows;
-    int word_bytes;
-    int field;
-    /// Takes a Call on the list's execution space, and room for one word a row.
-    std::function<void(const void* call, const RowMap& map, char* column)> move;
-  };
-
-  std::vector<Entry> entries;
-  std::vector<Adapted> adapted;
-  /// One for each field, which keeps its Views alive.
-  std::vector<std::shared_ptr<const void>> owners;
-};
-
-}  // namespace detail
 
 /// A list of fields for permute, made at run time. Axis 0 of a field is the particle; types, ranks
 /// and layouts can be mixed. `Space` is a memory space or an execution space. A list with an
@@ -141,16 +93,13 @@ class Fields {
   Fields& add(const AdaptedField<F>& adapted) {
     using namespace detail;
     using Move = MoveAdapted<F>;
-    const auto move = [f = adapted.f](const void* erased, const RowMap& map, char* bytes) {
-      const auto& call = *static_cast<const Call<execution_space>*>(erased);
-      auto* const column = reinterpret_cast<typename Move::Word*>(bytes);
-      for (int word = 0; word < words_in<typename Move::Element>; ++word) {
-        call.for_each("gather", map.rows, Move{f, map.from, word, column, true});
-        call.for_each("copy_back", map.rows, Move{f, map.to, word, column, false});
-      }
+    const auto copy = [f = adapted.f](const void* call, const AdaptedWords& words) {
+      static_cast<const Call<execution_space>*>(call)->for_each(words.out ? "gather" : "copy_back",
+                                                                words.map.rows, Move{f, words});
     };
-    list_.adapted.push_back(
-        {adapted.n, sizeof(typename Move::Word), static_cast<int>(list_.owners.size()), move});
+    list_.adapted.push_back({adapted.n, words_in<typename Move::Element>,
+                             sizeof(typename Move::Word), static_cast<int>(list_.owners.size()),
+                             copy});
     list_.owners.emplace_back();
     return *this;
   }
@@ -160,9 +109,28 @@ class Fields {
   void clear() { list_ = {}; }
 
  private:
-  template <class, class>
-  friend class detail::Permuter;
+  friend struct detail::FieldList;
   detail::FieldList list_;
 };
+
+namespace detail {
+
+/// The fields of a call's last arguments, which are Views and field()s, or one Fields.
+template <class Exec, class... Each>
+Fields<Exec> fields_of(const Each&... each) {
+  Fields<Exec> fields;
+  (fields.add(each), ...);
+  return fields;
+}
+
+template <class Exec, class Space>
+const Fields<Space>& fields_of(const Fields<Space>& fields) {
+  static_assert(
+      Kokkos::SpaceAccessibility<Exec, typename Space::memory_space>::accessible,
+      "binnacle::permute, unpermute: the execution space must be able to reach the fields");
+  return fields;
+}
+
+}  // namespace detail
 
 }  // namespace binnacle

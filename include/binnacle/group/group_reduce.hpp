@@ -17,7 +17,7 @@ template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& values,
                              const Table<T>& results, const Op& op, const GroupOptions& options) {
   using Keys = Span<std::uint32_t>;
-  using Sort = IndexSort<Tuning, Keys, WordSpan<std::uint64_t, 1>>;
+  using Sort = IndexSort<Tuning, Keys, WordSpan<std::uint64_t, 1>, false>;
   using Reducer = SegmentReducer<Tuning>;
   const Count n = size_of(ids);
   call.require(results.rows <= most_sorted_groups, "a type with no atomics takes at most ",
@@ -109,7 +109,7 @@ void group_count(On&& on, const Ids& ids, const Counts& counts, const GroupOptio
   using namespace detail;
   using Exec = ExecOf<On>;
   using T = ValueOf<Counts>;
-  static_assert(is_input<Exec, Ids> && is_index<ValueOf<Ids>>,
+  static_assert(are_integers<Exec, Ids>(),
                 "binnacle::group_count: ids must be a rank-1 View that the execution space can "
                 "read, or computed, of integers");
   static_assert(are_writable_indices<Exec, Counts>(),
@@ -129,7 +129,7 @@ void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& 
   using namespace detail;
   using Exec = ExecOf<On>;
   using T = ScalarOf<ValueOf<Results>, Op>;
-  static_assert(is_input<Exec, Ids> && is_index<ValueOf<Ids>>,
+  static_assert(are_integers<Exec, Ids>(),
                 "binnacle::group_reduce: ids must be a rank-1 View that the execution space can "
                 "read, or computed, of integers");
   static_assert(are_values<Exec, Values> && are_results<Exec, Results>,

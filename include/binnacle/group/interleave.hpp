@@ -86,13 +86,11 @@ void interleave(On&& on, const Bins<MemorySpace, Index>& bins, const Permutation
                "the permutation cannot be the bins' own");
 
   using Key = std::conditional_t<(sizeof(Index) > 4), std::uint64_t, std::uint32_t>;
-  using Sort = IndexSort<TuningOf<On>, Span<Key>, decltype(words_of(permutation))>;
-  const auto order = KeyOrder<Key>::template of<Key>(0, bit_width(n), false);
-  const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, {}, {}, KeyUse::none, words_of(permutation));
-  });
-  sorter.run(call,
-             PendingKeys<RankOrLast<Index, Key>>{{{span_of(bins.offsets), bins.num_bins()}, n}});
+  const RankOrLast<Index, Key> rank{{span_of(bins.offsets), bins.num_bins()}, n};
+  SortOptions options;
+  options.end_bit = bit_width(n);
+  sort_positions<TuningOf<On>, false>(call, computed(n, rank), nullptr, words_of(permutation),
+                                      options);
   call.for_each("compose", n,
                 Compose<Index, decltype(span_of(permutation))>{span_of(bins.permutation),
                                                                span_of(permutation)});

@@ -1,32 +1,23 @@
 #pragma once
 
 #include "binnacle/group/detail/permuter.hpp"
+#include "binnacle/group/fields.hpp"
 
 namespace binnacle {
 namespace detail {
 
-template <class On, class Permutation, class Space>
+template <class On, class Permutation, class... Each>
 void permute_fields(const char* name, bool inverse, On& on, const Permutation& permutation,
-                    const Fields<Space>& fields) {
+                    const Each&... each) {
   using Exec = ExecOf<On>;
   static_assert(are_readable_indices<Exec, Permutation>(),
                 "binnacle::permute, unpermute: the permutation must be a rank-1 View of integers "
                 "that the execution space can read");
-  static_assert(
-      Kokkos::SpaceAccessibility<Exec, typename Space::memory_space>::accessible,
-      "binnacle::permute, unpermute: the execution space must be able to reach the fields");
   Call<Exec> call(name, on);
+  const auto& fields = fields_of<Exec>(each...);
   Permuter<TuningOf<On>, Exec>(call, AnyIndices::of(permutation), size_of(permutation), inverse,
-                               fields)
+                               FieldList::of(call, fields))
       .run();
-}
-
-template <class On, class Permutation, class... Each>
-void permute_fields(const char* name, bool inverse, On& on, const Permutation& permutation,
-                    const Each&... each) {
-  Fields<ExecOf<On>> fields;
-  (fields.add(each), ...);
-  permute_fields(name, inverse, on, permutation, fields);
 }
 
 }  // namespace detail

@@ -15,7 +15,7 @@ void segmented_reduce(On&& on, const Offsets& offsets, const Values& values, con
   using namespace detail;
   using Exec = ExecOf<On>;
   using T = ScalarOf<ValueOf<Results>, Op>;
-  static_assert(is_input<Exec, Offsets> && is_index<ValueOf<Offsets>>,
+  static_assert(are_integers<Exec, Offsets>(),
                 "binnacle::segmented_reduce: offsets must be a rank-1 View that the execution "
                 "space can read, or computed, of integers");
   static_assert(are_values<Exec, Values> && are_results<Exec, Results>,

@@ -39,7 +39,7 @@ void digit_histogram(On&& on, const Keys& keys, const Counts& counts,
   using namespace detail;
   using Exec = ExecOf<On>;
   using Tuning = TuningOf<On>;
-  static_assert(is_input<Exec, Keys> && is_key<ValueOf<Keys>>,
+  static_assert(are_readable_keys<Exec, Keys>(),
                 "binnacle::digit_histogram: keys must be a rank-1 View that the execution space "
                 "can read, or computed, of integers, floats or doubles");
   static_assert(is_writable_view<Exec, Counts, 2>() && is_index<ValueOf<Counts>>,

@@ -17,11 +17,6 @@ struct LessAt {
   BINNACLE_INLINE bool operator()(Count a, Count b) const { return less(keys(a), keys(b)); }
 };
 
-struct Iota {
-  Count* data;
-  BINNACLE_INLINE void operator()(Count i) const { data[i] = i; }
-};
-
 /// Moves words [first, first + width) of each element out to `slice` in sorted order, or back.
 template <class ValueSpan>
 struct MoveSlice {

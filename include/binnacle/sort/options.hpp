@@ -30,6 +30,11 @@ constexpr bool are_sortable_keys() {
   return is_writable_view<Exec, Keys>() && is_key<ValueOf<Keys>>;
 }
 
+template <class Exec, class Keys>
+constexpr bool are_readable_keys() {
+  return is_input<Exec, Keys> && is_key<ValueOf<Keys>>;
+}
+
 template <class Key, class Exec>
 KeyOrder<StoredKey<Key>> order_of(const Call<Exec>& call, const SortOptions& options) {
   const int end_bit = options.end_bit == -1 ? bits_of<Key> : options.end_bit;

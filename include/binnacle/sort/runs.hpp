@@ -61,7 +61,7 @@ auto runs(On&& on, const Keys& sorted_keys, int shift = 0) {
   using namespace detail;
   using Exec = ExecOf<On>;
   using Key = ValueOf<Keys>;
-  static_assert(is_input<Exec, Keys> && is_index<Key>,
+  static_assert(are_integers<Exec, Keys>(),
                 "binnacle::runs: keys must be a rank-1 View that the execution space can read, or "
                 "computed, of integers");
   Call<Exec> call("runs", on);

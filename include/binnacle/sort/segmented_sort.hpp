@@ -123,7 +123,7 @@ void segmented_sort_by_key(On&& on, const Offsets& offsets, const Keys& keys, co
   using namespace detail;
   using Exec = ExecOf<On>;
   using Tuning = TuningOf<On>;
-  static_assert(is_input<Exec, Offsets> && is_index<ValueOf<Offsets>>,
+  static_assert(are_integers<Exec, Offsets>(),
                 "binnacle::segmented_sort_by_key: offsets must be a rank-1 View that the execution "
                 "space can read, or computed, of integers");
   static_assert(are_sortable_keys<Exec, Keys>(),

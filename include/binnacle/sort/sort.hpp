@@ -55,29 +55,16 @@ void sort_permutation(On&& on, const Keys& keys, const Permutation& permutation,
                       const SortOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  static_assert(is_input<Exec, Keys> && is_key<ValueOf<Keys>>,
+  static_assert(are_readable_keys<Exec, Keys>(),
                 "binnacle::sort_permutation: keys must be a rank-1 View that the execution space "
                 "can read, or computed, of integers, floats or doubles");
   static_assert(are_writable_indices<Exec, Permutation>(),
                 "binnacle::sort_permutation: the permutation must be a writable rank-1 View of "
                 "integers that the execution space can reach");
   Call<Exec> call("sort_permutation", on);
-  const Count n = size_of(keys);
-  const auto order = order_of<ValueOf<Keys>>(call, options);
-  call.require_size("permutation", permutation.size(), "keys", n);
-  call.template require_holds<ValueOf<Permutation>>("permutation", n - 1);
-  if (n == 0) return;
-
-  using Key = StoredKey<ValueOf<Keys>>;
-  using Sort = IndexSort<TuningOf<On>, Span<Key>, decltype(words_of(permutation))>;
-  const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, options, {}, KeyUse::none, words_of(permutation));
-  });
-  if constexpr (std::is_same_v<decltype(reader_of(keys)), Span<const ValueOf<Keys>>>) {
-    sorter.run(call, span_as<Key>(keys));
-  } else {
-    sorter.run(call, PendingKeys<decltype(reader_of(keys))>{reader_of(keys)});
-  }
+  call.require_size("permutation", permutation.size(), "keys", size_of(keys));
+  call.template require_holds<ValueOf<Permutation>>("permutation", size_of(keys) - 1);
+  sort_positions<TuningOf<On>>(call, keys, nullptr, words_of(permutation), options);
 }
 
 }  // namespace binnacle

@@ -25,6 +25,16 @@ struct Extent {
       Max{}.join(extent.upper[axis], more.upper[axis]);
     }
   }
+
+  /// All zeros if there are no points.
+  Box<D> box() const {
+    Box<D> box;
+    for (int axis = 0; axis < D && lower[axis] <= upper[axis]; ++axis) {
+      box.lower[axis] = lower[axis];
+      box.upper[axis] = upper[axis];
+    }
+    return box;
+  }
 };
 
 template <class Points, int D>
@@ -41,6 +51,23 @@ struct ExtentOfPoint {
   }
 };
 
+/// `Stated` unless that is 0, or else what the type says, or else 3.
+template <int Stated, class Exec, class Positions>
+constexpr int dimension_of() {
+  constexpr int known = PositionTraits<Exec, Positions>::dimension;
+  return Stated != 0 ? Stated : known != 0 ? known : 3;
+}
+
+template <class Tuning, int D, class Exec, class Positions>
+Extent<D> extent_of(Call<Exec>& call, const Positions& positions) {
+  const auto points = points_of<D>(call.name(), positions);
+  auto* totals = call.carve([&](Arena& arena) {
+    return arena.take<Extent<D>>(stream_teams<Tuning>(call.exec(), points.n) + 1);
+  });
+  return reduce_all<Tuning>(call, ExtentOfPoint<std::decay_t<decltype(points)>, D>{points},
+                            points.n, totals);
+}
+
 }  // namespace detail
 
 /// The smallest open box around the finite points, or all zeros if there is none. Fences the
@@ -50,25 +77,12 @@ template <int Dimension = 0, class On, class Positions>
 auto bounding_box(On&& on, const Positions& positions) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  using Tuning = TuningOf<On>;
-  constexpr int known = PositionTraits<Exec, Positions>::dimension;
-  constexpr int D = Dimension != 0 ? Dimension : known != 0 ? known : 3;
+  constexpr int D = dimension_of<Dimension, Exec, Positions>();
   static_assert(are_positions<Exec, Positions, D>(),
                 "binnacle::bounding_box: positions must be an (n, D) View, columns() or computed, "
                 "of floats or doubles that the execution space can read");
   Call<Exec> call("bounding_box", on);
-  const auto points = points_of<D>(call.name(), positions);
-  auto* totals = call.carve([&](Arena& arena) {
-    return arena.take<Extent<D>>(stream_teams<Tuning>(call.exec(), points.n) + 1);
-  });
-  const Extent<D> extent = reduce_all<Tuning>(
-      call, ExtentOfPoint<std::decay_t<decltype(points)>, D>{points}, points.n, totals);
-  Box<D> box;
-  for (int axis = 0; axis < D && extent.lower[axis] <= extent.upper[axis]; ++axis) {
-    box.lower[axis] = extent.lower[axis];
-    box.upper[axis] = extent.upper[axis];
-  }
-  return box;
+  return extent_of<TuningOf<On>, D>(call, positions).box();
 }
 
 }  // namespace binnacle

@@ -13,6 +13,35 @@ struct SpatialOptions {
   bool nearly_sorted = false;
 };
 
+namespace detail {
+
+/// Returns the order that the keys are in.
+template <class Tuning, class Exec, class Points, int D, class KeySpan, class IndexSpan>
+auto sort_points(Call<Exec>& call, const Points& points, const Box<D>& box, const KeySpan& keys,
+                 const IndexSpan& permutation, const SpatialOptions& options) {
+  using Key = typename KeySpan::value_type;
+  constexpr int finest = curve_bits<Key, D>;
+  require_valid(call.name(), box);
+  call.require(options.level >= -1 && options.level <= finest, "level is ", options.level,
+               ", but the finest is ", finest);
+  // One bit above the curve's tells the non-finite points from the last cell.
+  const int coarser = options.level == -1 ? 0 : finest - options.level;
+  const auto order = KeyOrder<Key>::template of<Key>(D * coarser, D * finest + 1, false);
+  if (points.n == 0) return order;
+
+  SortOptions hints;
+  hints.nearly_sorted = options.nearly_sorted;
+  using Sort = IndexSort<Tuning, KeySpan, IndexSpan>;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, points.n, order, hints, keys, KeyUse::read, permutation);
+  });
+  using KeyAt = CurveKeyAt<Key, Points, D>;
+  sorter.run(call, PendingKeys<KeyAt, Points::repeatable>{KeyAt(points, box, options.curve)});
+  return order;
+}
+
+}  // namespace detail
+
 /// Fills `permutation` with the stable order of the points along the curve through `box`, and
 /// `keys` with their whole keys in that order. Non-finite points come last.
 template <class On, class Positions, int D, class Keys, class Permutation>
@@ -29,33 +58,13 @@ void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const 
   static_assert(are_writable_indices<Exec, Permutation>(),
                 "binnacle::spatial_sort: the permutation must be a writable rank-1 View of "
                 "integers that the execution space can reach");
-  using Key = StoredKey<ValueOf<Keys>>;
-  constexpr int finest = curve_bits<Key, D>;
   Call<Exec> call("spatial_sort", on);
   const auto points = points_of<D>(call.name(), positions);
-  const Count n = points.n;
-  require_valid(call.name(), box);
-  call.require(options.level >= -1 && options.level <= finest, "level is ", options.level,
-               ", but the finest is ", finest);
-  call.require_size("keys", keys.size(), "positions", n);
-  call.require_size("permutation", permutation.size(), "positions", n);
-  call.template require_holds<ValueOf<Permutation>>("permutation", n - 1);
-  if (n == 0) return;
-
-  // One bit above the curve's tells the non-finite points from the last cell.
-  const int coarser = options.level == -1 ? 0 : finest - options.level;
-  const auto order = KeyOrder<Key>::template of<Key>(D * coarser, D * finest + 1, false);
-  SortOptions hints;
-  hints.nearly_sorted = options.nearly_sorted;
-  using Sort =
-      IndexSort<TuningOf<On>, decltype(span_as<Key>(keys)), decltype(words_of(permutation))>;
-  const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, hints, span_as<Key>(keys), KeyUse::read,
-                words_of(permutation));
-  });
-  using Points = std::decay_t<decltype(points)>;
-  using KeyAt = CurveKeyAt<Key, Points, D>;
-  sorter.run(call, PendingKeys<KeyAt, Points::repeatable>{KeyAt(points, box, options.curve)});
+  call.require_size("keys", keys.size(), "positions", points.n);
+  call.require_size("permutation", permutation.size(), "positions", points.n);
+  call.template require_holds<ValueOf<Permutation>>("permutation", points.n - 1);
+  sort_points<TuningOf<On>>(call, points, box, span_as<StoredKey<ValueOf<Keys>>>(keys),
+                            words_of(permutation), options);
 }
 
 }  // namespace binnacle

@@ -8,27 +8,27 @@ namespace binnacle::detail {
 
 inline constexpr Count most_sorted_groups = largest<std::uint32_t>;
 
-/// Ids as 32-bit keys, with all the stray ones just above the last group.
-template <class Ids>
+/// Ids as keys, with all the stray ones at `stray`, just above the last group.
+template <class Ids, class Key = std::uint32_t>
 struct ClampedIds {
-  using value_type = std::uint32_t;
+  using value_type = Key;
   Ids ids;
-  Count groups;
-  BINNACLE_INLINE std::uint32_t operator()(Count i) const {
-    return static_cast<std::uint32_t>(
-        min<std::uint64_t>(static_cast<std::uint64_t>(ids(i)), groups));
+  Count stray;
+  BINNACLE_INLINE Key operator()(Count i) const {
+    return static_cast<Key>(min<std::uint64_t>(static_cast<std::uint64_t>(ids(i)), stray));
   }
 };
 
-template <class Ids>
-auto clamped_keys(const Ids& ids, Count groups) {
-  return PendingKeys<ClampedIds<decltype(reader_of(ids))>, !is_computed<Ids>>{
-      {reader_of(ids), groups}};
+template <class Key = std::uint32_t, class Ids>
+auto clamped_keys(const Ids& ids, Count stray) {
+  return PendingKeys<ClampedIds<decltype(reader_of(ids)), Key>, !is_computed<Ids>>{
+      {reader_of(ids), stray}};
 }
 
 /// The order of keys from 0 to `highest`.
-inline KeyOrder<std::uint32_t> order_of_ids(Count highest) {
-  return KeyOrder<std::uint32_t>::of<std::uint32_t>(0, bit_width(highest), false);
+template <class Key = std::uint32_t>
+KeyOrder<Key> order_of_ids(Count highest) {
+  return KeyOrder<Key>::template of<Key>(0, min(bit_width(highest), bits_of<Key>), false);
 }
 
 }  // namespace binnacle::detail

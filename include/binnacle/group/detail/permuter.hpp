@@ -5,10 +5,9 @@
 // are quicker moved directly, which a sample decides. In place, the records are also the copy.
 #pragma once
 
-#include <algorithm>
-#include <tuple>
+#include <vector>
 
-#include "binnacle/group/fields.hpp"
+#include "binnacle/group/detail/field_list.hpp"
 
 namespace binnacle::detail {
 
@@ -34,13 +33,9 @@ class Permuter {
   using Entry = FieldList::Entry;
 
  public:
-  template <class Space>
   Permuter(Call<Exec>& call, const AnyIndices& indices, Count rows, bool inverse,
-           const Fields<Space>& fields)
-      : call_(call), list_(fields.list_), indices_(indices), rows_(rows), inverse_(inverse) {
-    call.require(list_.adapted.empty() || std::is_same_v<Exec, typename Space::execution_space>,
-                 "a list with an adapted field runs on ", Space::execution_space::name(),
-                 ", not on ", Exec::name());
+           const FieldList& list)
+      : call_(call), list_(list), indices_(indices), rows_(rows), inverse_(inverse) {
     for (const auto& adapted : list_.adapted) {
       require_rows(adapted.field, adapted.rows);
       widest_in_place_ = max(widest_in_place_, adapted.word_bytes);
@@ -64,7 +59,7 @@ class Permuter {
     if (pack) probe_jumps<Tuning>(call_, indices_, rows_, scattered_);
     for (const Batch& batch : batches(from_to_, pack ? bytes : Batch::most_bytes)) {
       const bool either = pack && batch.size() > 1;
-      move_directly(batch, map(), {either ? scattered_ : nullptr, false});
+      move_directly<Tuning>(call_, batch, map(), {either ? scattered_ : nullptr, false});
       if (either) move_through_records(batch, indexed_rows_, {scattered_, true});
     }
     for (const Batch& batch : batches(in_place_, bytes)) {
@@ -74,7 +69,12 @@ class Permuter {
         move_through_copy(batch);
       }
     }
-    for (const auto& adapted : list_.adapted) adapted.move(&call_, map(), temporary_);
+    for (const auto& adapted : list_.adapted) {
+      for (int word = 0; word < adapted.words; ++word) {
+        adapted.copy(&call_, {map(), word, temporary_, true});
+        adapted.copy(&call_, {{{}, {}, rows_}, word, temporary_, false});
+      }
+    }
   }
 
  private:
@@ -83,23 +83,11 @@ class Permuter {
                   rows_);
   }
 
-  // Drops columns that were given twice, and refuses those whose moves would collide.
   void sort_out_columns() {
-    std::vector<Entry> entries = list_.entries;
-    std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
-      return std::less<>{}(a.column.to, b.column.to);
-    });
-    const auto described = [](const Column& c) {
-      return std::tie(c.from, c.from_stride, c.to_stride, c.bytes);
-    };
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const Entry& entry = entries[i];
-      if (i > 0 && entries[i - 1].column.to == entry.column.to) {
-        call_.require(described(entries[i - 1].column) == described(entry.column), "fields ",
-                      entries[i - 1].field, " and ", entry.field,
-                      " write the same memory in different ways");
-        continue;
-      }
+    const std::vector<bool> repeated = list_.repeats(call_);
+    for (std::size_t i = 0; i < repeated.size(); ++i) {
+      const Entry& entry = list_.entries[i];
+      if (repeated[i]) continue;
       call_.require(entry.column.to != indices_.data, "field ", entry.field,
                     " is the permutation itself");
       if (entry.in_place()) {
@@ -107,31 +95,11 @@ class Permuter {
         widest_in_place_ = max(widest_in_place_, entry.column.bytes);
         continue;
       }
-      const auto written = std::lower_bound(
-          entries.begin(), entries.end(), entry.column.from,
-          [](const Entry& e, const char* at) { return std::less<>{}(e.column.to, at); });
-      call_.require(written == entries.end() || written->column.to != entry.column.from ||
-                        written->in_place(),
-                    "field ", entry.field, " reads a View that another field writes");
       const Count indexed = inverse_ ? entry.to_rows : entry.from_rows;
       call_.require(indexed > 0, "field ", entry.field, " has no rows for the permutation to name");
       indexed_rows_ = from_to_.empty() ? indexed : min(indexed_rows_, indexed);
       from_to_.push_back(entry.column);
     }
-  }
-
-  static std::vector<Batch> batches(std::vector<Column> columns, int bytes) {
-    std::stable_sort(columns.begin(), columns.end(),
-                     [](const Column& a, const Column& b) { return a.bytes > b.bytes; });
-    std::vector<Batch> result;
-    for (const Column& column : columns) {
-      if (result.empty() || result.back().size() == Batch::most_columns ||
-          result.back().bytes + column.bytes > bytes) {
-        result.push_back({});
-      }
-      result.back().add(column);
-    }
-    return result;
   }
 
   static Count bytes_a_row(const std::vector<Column>& columns, int bytes) {
@@ -175,11 +143,6 @@ class Permuter {
 
   static Count teams(Count rows) { return ceil_div(rows, Tuning::records_share); }
 
-  void move_directly(const Batch& batch, const RowMap& rows, Gate gate) const {
-    call_.teams("move", ceil_div(rows_, Tuning::gather_share),
-                MoveDirectly<Tuning>{batch, rows, gate});
-  }
-
   void move_through_records(const Batch& batch, Count records, Gate gate) const {
     auto* const words = reinterpret_cast<std::uint64_t*>(temporary_);
     call_.teams("pack", teams(records),
@@ -196,8 +159,8 @@ class Permuter {
       back.columns[c].from = out.columns[c].to = column;
       back.columns[c].from_stride = out.columns[c].to_stride = batch.columns[c].bytes;
     }
-    move_directly(out, map(), {});
-    move_directly(back, {{}, {}, rows_}, {});
+    move_directly<Tuning>(call_, out, map());
+    move_directly<Tuning>(call_, back, {{}, {}, rows_});
   }
 
   Call<Exec>& call_;

@@ -52,8 +52,10 @@ struct FixedPoint {
     low = steps & low_bits<std::int64_t>(limb_bits);
   }
 
+  /// The value of the limbs, whose steps are 2^`coarser` times those of the scale.
   template <class Real>
-  BINNACLE_INLINE static Real total(unsigned scale, std::int64_t high, std::int64_t low) {
+  BINNACLE_INLINE static Real total(unsigned scale, std::int64_t high, std::int64_t low,
+                                    int coarser = 0) {
     if (!is_finite(scale)) {
       const auto nan = bit_cast<double>(std::uint64_t{0x7ff8} << 48);
       return static_cast<Real>(low == 0 ? infinity<double> : high == 0 ? -infinity<double> : nan);
@@ -70,7 +72,8 @@ struct FixedPoint {
     const int width = high != 0 ? bit_width(high) + limb_bits : bit_width(low);
     constexpr int digits = std::is_same_v<Real, float> ? 24 : 53;
     constexpr int least_step = std::is_same_v<Real, float> ? -149 : -1074;
-    const int dropped = min(width + 1, max(0, max(width - digits, least_step - step_of(scale))));
+    const int step = step_of(scale) + coarser;
+    const int dropped = min(width + 1, max(0, max(width - digits, least_step - step)));
     const auto shifted = [&](int bits) {
       return bits >= limb_bits ? (bits - limb_bits < 63 ? high >> (bits - limb_bits) : 0)
                                : high << (limb_bits - bits) | low >> bits;
@@ -81,8 +84,7 @@ struct FixedPoint {
                         (high & low_bits<std::uint64_t>(max(0, dropped - 1 - limb_bits))) != 0;
       kept += more || (kept & 1) != 0;
     }
-    return static_cast<Real>(
-        ::ldexp(static_cast<double>(negative ? -kept : kept), step_of(scale) + dropped));
+    return static_cast<Real>(::ldexp(static_cast<double>(negative ? -kept : kept), step + dropped));
   }
 };
 

@@ -25,10 +25,13 @@ struct SearchableKeys {
   }
 };
 
-template <class Tuning, class KeySpan, class IndexSpan>
+/// A sort that is never given `nearly_sorted` is not `Hinted`, and is spared those kernels.
+template <class Tuning, class KeySpan, class IndexSpan, bool Hinted = true>
 class IndexSort {
   using AnyBuffers = Buffers<KeySpan, IndexSpan>;
   using Key = typename KeySpan::value_type;
+  // On the host, order in the input speeds the usual path up by itself.
+  static constexpr bool takes_hint = Hinted && !Tuning::direct;
 
  public:
   /// The sorted keys go to `sorted` if that has an array, and else to a temporary.
@@ -39,8 +42,7 @@ class IndexSort {
       : buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
                           permutation)) {
     buffers_.values.start = Place::input;
-    // On the host, order in the input speeds the usual path up by itself.
-    if (!Tuning::direct && options.nearly_sorted && n > 0 && order.bits() > 0) {
+    if (takes_hint && options.nearly_sorted && n > 0 && order.bits() > 0) {
       arena.overlay([&](Arena& shared) { return &warm_.emplace(exec, shared, n, order); });
     } else {
       cold_.emplace(exec, arena, n, order, options.algorithm);
@@ -75,12 +77,33 @@ class IndexSort {
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
     if (cold_) return cold_->run(call, buffers, source);
-    if constexpr (!Tuning::direct) warm_->run(call, buffers, source);
+    if constexpr (takes_hint) warm_->run(call, buffers, source);
   }
 
   AnyBuffers buffers_;
   std::optional<Sorter<Tuning, AnyBuffers>> cold_;
   std::optional<NearlySorted<Tuning, AnyBuffers>> warm_;
 };
+
+/// Sorts the positions of keys that are a View or computed. If `sorted` is not null, it gets the
+/// keys in order.
+template <class Tuning, bool Hinted = true, class Exec, class Keys, class IndexSpan>
+void sort_positions(Call<Exec>& call, const Keys& keys, StoredKey<ValueOf<Keys>>* sorted,
+                    const IndexSpan& permutation, const SortOptions& options) {
+  using Key = StoredKey<ValueOf<Keys>>;
+  using Sort = IndexSort<Tuning, Span<Key>, IndexSpan, Hinted>;
+  const Count n = size_of(keys);
+  const auto order = order_of<ValueOf<Keys>>(call, options);
+  if (n == 0) return;
+  const Sort sorter = call.carve([&](Arena& arena) {
+    return Sort(call.exec(), arena, n, order, options, {sorted},
+                sorted == nullptr ? KeyUse::none : KeyUse::read, permutation);
+  });
+  if constexpr (std::is_same_v<decltype(reader_of(keys)), Span<const ValueOf<Keys>>>) {
+    sorter.run(call, span_as<Key>(keys));
+  } else {
+    sorter.run(call, PendingKeys<decltype(reader_of(keys))>{reader_of(keys)});
+  }
+}
 
 }  // namespace binnacle::detail

@@ -81,7 +81,6 @@ struct MergeTiles {
         thread, begin, count,
         [&](int at) -> const Element& { return scratch.elements[scratch.sources[at]].value; },
         [&](int at) { return position_of(scratch.sources[at]); });
-    if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
   }
 };
 

@@ -130,7 +130,6 @@ struct SetAside {
     } else if (thread == 0) {
       stayers[index] = staying.total;
     }
-    if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
   }
 };
 

@@ -100,8 +100,6 @@ struct OnesweepPass {
                    static_cast<int>(min<Count>(Shape::tile, n - begin)), fan, plan.digits_at(place),
                    counted, settle);
     }
-    // A host team takes one tile after another, and must be done with the scratch of the last.
-    if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
   }
 
  private:

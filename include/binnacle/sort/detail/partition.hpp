@@ -197,7 +197,6 @@ struct PartitionScatter {
         team, scratch, pass.move(), tile.begin, tile.count, tile.fan,
         pass.digits(tile.fan, tile.column), [](int /*digit*/, int /*count*/) {},
         [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); });
-    if constexpr (runs_on_host<typename Team::execution_space>) barrier<Shape>(team);
   }
 };
 

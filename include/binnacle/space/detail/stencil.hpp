@@ -2,15 +2,9 @@
 #pragma once
 
 #include "binnacle/space/grid.hpp"
+#include "binnacle/space/scheme.hpp"
 
-namespace binnacle {
-
-enum class Scheme {
-  nearest_cell,   ///< all to the particle's cell
-  cloud_in_cell,  ///< shared linearly among the 2^D cells whose centres surround it
-};
-
-namespace detail {
+namespace binnacle::detail {
 
 /// On each axis, the weight is shared between cell `first`, which may be -1, and the next.
 template <int D>
@@ -84,5 +78,4 @@ class Stencils {
   Axis axes_[D];
 };
 
-}  // namespace detail
-}  // namespace binnacle
+}  // namespace binnacle::detail
