@@ -10,6 +10,6 @@ install(EXPORT binnacle-targets NAMESPACE binnacle:: DESTINATION ${binnacle_conf
 install(FILES
   ${PROJECT_BINARY_DIR}/binnacle-config.cmake
   ${PROJECT_BINARY_DIR}/binnacle-config-version.cmake
-  cmake/binnacle-kokkos.cmake
+  cmake/binnacle-dependencies.cmake
   DESTINATION ${binnacle_config_folder})
 install(FILES LICENSE TYPE DOC)

@@ -1,6 +1,16 @@
 find_package(Catch2 REQUIRED)
 
-add_library(binnacle_test_main STATIC support/main.cpp support/data.cpp)
+# Catch2's runner needs no Kokkos, which keeps it from a GPU compiler, and gains nothing from -O.
+add_library(binnacle_test_run OBJECT support/run.cpp)
+target_include_directories(binnacle_test_run PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(binnacle_test_run PRIVATE cxx_std_17)
+target_compile_options(binnacle_test_run PRIVATE -O0)
+target_compile_definitions(binnacle_test_run PRIVATE BINNACLE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+target_link_libraries(binnacle_test_run PRIVATE Catch2::Catch2)
+binnacle_compile_options(binnacle_test_run)
+
+# A program with a main() of its own does not take this one.
+add_library(binnacle_test_main STATIC support/main.cpp support/data.cpp $<TARGET_OBJECTS:binnacle_test_run>)
 target_include_directories(binnacle_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(binnacle_test_main PUBLIC Catch2::Catch2 binnacle::binnacle)
 target_compile_definitions(binnacle_test_main PUBLIC BINNACLE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
@@ -48,6 +58,13 @@ if(Kokkos_ENABLE_OPENMP)
     ENVIRONMENT OMP_NUM_THREADS=64)
 endif()
 
+# Lets Open MPI run as root, and more ranks than there are cores.
+set(binnacle_mpi_test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+if(BINNACLE_ENABLE_MPI)
+  add_subdirectory(mpi)
+endif()
 if(BINNACLE_ENABLE_KERNELS)
   binnacle_add_tests(binnacle-kernels-tests kernels/kernels_test.cpp)
   target_link_libraries(binnacle-kernels-tests PRIVATE binnacle::kernels)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "binnacle/group/options.hpp"
 #include "support/data.hpp"
 
@@ -21,6 +23,24 @@ std::vector<T> folded(const std::vector<Id>& ids, const std::vector<T>& values, 
     }
   }
   return results;
+}
+
+/// The documented sum: each value rounded to 2^-59 of the leading bit of the largest, added
+/// exactly, and rounded once.
+template <class Real>
+Real exact_sum(const std::vector<Real>& values) {
+  double special = 0;
+  int top = -2000;
+  for (const double x : values) {
+    if (!std::isfinite(x)) special += x;
+    if (std::isfinite(x) && x != 0) top = std::max(top, std::ilogb(x));
+  }
+  if (special != 0)
+    return std::isnan(special) ? std::numeric_limits<Real>::quiet_NaN()
+                               : static_cast<Real>(special);
+  __extension__ __int128 steps = 0;
+  for (const double x : values) steps += static_cast<Size>(std::nearbyint(std::ldexp(x, 59 - top)));
+  return std::ldexp(static_cast<Real>(steps), top - 59);
 }
 
 /// Ids of every kind that a strategy treats apart, each with some stray ones.

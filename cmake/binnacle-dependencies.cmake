@@ -1,4 +1,4 @@
-# Repairs to Kokkos packages, shared by the build and by the installed config.
+# Finds and repairs packages. Shared by the build and by the installed config.
 
 # Debian 12's Kokkos::kokkos names an include folder that does not exist, while its
 # Kokkos_INCLUDE_DIRS is right.
@@ -21,5 +21,13 @@ macro(binnacle_find_kokkos_kernels)
   if(NOT TARGET Kokkos::kokkoskernels)
     add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
     target_link_libraries(Kokkos::kokkoskernels INTERFACE ${KokkosKernels_LIBRARIES})
+  endif()
+endmacro()
+
+# binnacle uses MPI's C interface alone. A project that has found MPI keeps its own settings.
+macro(binnacle_find_mpi)
+  if(NOT TARGET MPI::MPI_CXX)
+    set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's C++ bindings")
+    find_package(MPI ${ARGN} COMPONENTS CXX)
   endif()
 endmacro()

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <string>
+
+#include "binnacle/core/errors.hpp"
+
+namespace binnacle {
+namespace detail {
+class Transfer;
+}
+
+namespace mpi {
+
+/// How data travels between ranks.
+struct Transport {
+  /// Whether MPI takes pointers to device memory. If not, device data goes through the host.
+  bool gpu_aware = false;
+  /// More data than this goes in several messages. The least over the ranks counts.
+  int message_bytes = 1 << 30;
+};
+
+/// A duplicate of an MPI communicator, so that binnacle's messages never meet the caller's. Copies
+/// share it, and serve one host thread at a time. A failure of MPI itself aborts the job.
+class Communicator {
+ public:
+  /// Collective. It is implicit, so that a call can be given an MPI_Comm, at the cost of a
+  /// duplicate.
+  Communicator(MPI_Comm comm = MPI_COMM_WORLD, const Transport& transport = {})
+      : shared_(std::make_shared<Shared>()) {
+    const char* const name = "binnacle::mpi::Communicator";
+    detail::require(mpi_is_running(), name, "MPI is not initialised, or is finalised");
+    detail::require(comm != MPI_COMM_NULL, name, "the communicator is MPI_COMM_NULL");
+    MPI_Comm_dup(comm, &shared_->comm);
+    MPI_Comm_set_errhandler(get(), MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(get(), &shared_->rank);
+    MPI_Comm_size(get(), &shared_->size);
+    shared_->transport = transport;
+    int& bytes = shared_->transport.message_bytes;
+    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT, MPI_MIN, get());
+    detail::require(bytes > 0, name, "message_bytes is ", bytes);
+  }
+
+  int rank() const { return shared_->rank; }
+  int size() const { return shared_->size; }
+  /// The duplicate.
+  MPI_Comm get() const { return shared_->comm; }
+  const Transport& transport() const { return shared_->transport; }
+
+  /// Collective. Runs `work()`, which must not communicate. If it throws on any rank, the lowest
+  /// such rank throws that again, and the others throw its message: as std::invalid_argument or
+  /// WorkspaceTooSmall if it was one, and else as std::runtime_error.
+  template <class Work>
+  void together(Work&& work) const {
+    std::exception_ptr error;
+    try {
+      work();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    int first = error ? rank() : size();
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, get());
+    if (first < size()) throw_from(first, error);
+  }
+
+ private:
+  friend class detail::Transfer;
+
+  static bool mpi_is_running() {
+    int initialised = 0;
+    int finalised = 0;
+    MPI_Initialized(&initialised);
+    MPI_Finalized(&finalised);
+    return initialised != 0 && finalised == 0;
+  }
+
+  [[noreturn]] void throw_from(int root, const std::exception_ptr& error) const {
+    enum class Kind { other, invalid_argument, workspace_too_small };
+    struct {
+      Kind kind;
+      std::size_t bytes_needed;
+      std::size_t length;
+    } report{};
+    std::string message;
+    try {
+      if (rank() == root) std::rethrow_exception(error);
+    } catch (const WorkspaceTooSmall& caught) {
+      report = {Kind::workspace_too_small, caught.bytes_needed(), 0};
+      message = caught.what();
+    } catch (const std::invalid_argument& caught) {
+      report.kind = Kind::invalid_argument;
+      message = caught.what();
+    } catch (const std::exception& caught) {
+      message = caught.what();
+    } catch (...) {
+      message = "binnacle::mpi: rank " + std::to_string(root) + " threw no std::exception";
+    }
+    report.length = message.size();
+    MPI_Bcast(&report, sizeof(report), MPI_BYTE, root, get());
+    message.resize(report.length);
+    MPI_Bcast(message.data(), static_cast<int>(report.length), MPI_CHAR, root, get());
+    if (rank() == root) std::rethrow_exception(error);
+    if (report.kind == Kind::invalid_argument) throw std::invalid_argument(message);
+    if (report.kind == Kind::other) throw std::runtime_error(message);
+    throw WorkspaceTooSmall(message, report.bytes_needed);
+  }
+
+  struct Shared {
+    MPI_Comm comm = MPI_COMM_NULL;
+    int rank = 0;
+    int size = 0;
+    Transport transport;
+    /// Host memory for device data on its way. It only grows.
+    std::unique_ptr<char[]> stage;
+    std::size_t stage_bytes = 0;
+
+    ~Shared() {
+      if (comm != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm);
+    }
+  };
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace mpi
+}  // namespace binnacle

@@ -1,0 +1,59 @@
+// The small collectives, on host data.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "binnacle/core/call.hpp"
+#include "binnacle/mpi/communicator.hpp"
+
+namespace binnacle::detail {
+
+inline std::vector<Count> all_reduce(const mpi::Communicator& comm, std::vector<Count> values,
+                                     MPI_Op op) {
+  if (values.empty()) return values;
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, op,
+                comm.get());
+  return values;
+}
+
+/// The sums over the lower ranks.
+inline std::vector<Count> sums_before(const mpi::Communicator& comm,
+                                      const std::vector<Count>& own) {
+  std::vector<Count> sums(own.size());
+  MPI_Scan(own.data(), sums.data(), static_cast<int>(own.size()), MPI_INT64_T, MPI_SUM, comm.get());
+  for (std::size_t i = 0; i < own.size(); ++i) sums[i] -= own[i];
+  return sums;
+}
+
+template <class T>
+std::vector<T> all_gather(const mpi::Communicator& comm, const T& own) {
+  std::vector<T> all(comm.size());
+  MPI_Allgather(&own, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, comm.get());
+  return all;
+}
+
+/// From where the rows for each rank begin, where the rows from each rank will.
+inline std::vector<Count> offsets_received(const mpi::Communicator& comm,
+                                           const std::vector<Count>& sent) {
+  std::vector<Count> sizes(sent.size());
+  std::vector<Count> received(sent.size());
+  std::adjacent_difference(sent.begin(), sent.end(), sizes.begin());
+  MPI_Alltoall(&sizes[1], 1, MPI_INT64_T, &received[1], 1, MPI_INT64_T, comm.get());
+  std::partial_sum(received.begin(), received.end(), received.begin());
+  return received;
+}
+
+/// Ranks that disagreed on `what` would wait for each other for ever, or mix their data up.
+template <class Exec>
+void require_same(const Call<Exec>& call, const mpi::Communicator& comm, const char* what,
+                  std::initializer_list<Count> values) {
+  std::uint64_t digest = 0;
+  for (const Count value : values)
+    digest = scramble(digest + static_cast<std::uint64_t>(value) + 1);
+  const auto own = static_cast<Count>(digest >> 1);
+  const std::vector<Count> most = all_reduce(comm, {own, -own}, MPI_MAX);
+  call.require(most[0] == -most[1], "the ranks differ in their ", what);
+}
+
+}  // namespace binnacle::detail

@@ -1,0 +1,61 @@
+// The integers of a reproducible sum over ranks. A rank's two limbs hold 2^33 values, so they are
+// spread over three before the ranks' are added.
+#pragma once
+
+#include "binnacle/group/detail/reproducible.hpp"
+
+namespace binnacle::detail {
+
+struct WideLimbs {
+  static constexpr int count = 3;
+  static constexpr int bits = FixedPoint::limb_bits;
+  std::int64_t top;
+  std::int64_t middle;
+  std::int64_t low;
+
+  BINNACLE_INLINE static WideLimbs of(unsigned scale, std::int64_t high, std::int64_t low) {
+    if (!FixedPoint::is_finite(scale)) return {0, high != 0, low != 0};
+    return WideLimbs{0, high, low}.carried();
+  }
+
+  /// The same value, with the lower two limbs in [0, 2^bits).
+  BINNACLE_INLINE WideLimbs carried() const {
+    const std::int64_t mask = low_bits<std::int64_t>(bits);
+    const std::int64_t high = middle + (low >> bits);
+    return {top + (high >> bits), high & mask, low & mask};
+  }
+
+  template <class Real>
+  BINNACLE_INLINE Real total(unsigned scale) const {
+    if (!FixedPoint::is_finite(scale)) return FixedPoint::total<Real>(scale, middle, low);
+    const WideLimbs sum = carried();
+    constexpr std::int64_t limb = std::int64_t{1} << bits;
+    if (-limb < sum.top && sum.top < limb)
+      return FixedPoint::total<Real>(scale, sum.top * limb + sum.middle, sum.low);
+    // The rest has 60 bits or more, so all that the rounding needs of the low limb is whether it is
+    // 0.
+    return FixedPoint::total<Real>(scale, sum.top, sum.middle | (sum.low != 0), bits);
+  }
+};
+
+struct WidenLimbs {
+  const unsigned* scales;
+  const std::int64_t* limbs;
+  WideLimbs* wide;
+  BINNACLE_INLINE void operator()(Count i) const {
+    wide[i] = WideLimbs::of(scales[i], limbs[2 * i], limbs[2 * i + 1]);
+  }
+};
+
+template <class Real>
+struct RoundWideTotals {
+  const unsigned* scales;
+  const WideLimbs* wide;
+  Table<Real> results;
+  BINNACLE_INLINE void operator()(Count i) const {
+    results(i / results.components, static_cast<int>(i % results.components)) =
+        wide[i].total<Real>(scales[i]);
+  }
+};
+
+}  // namespace binnacle::detail

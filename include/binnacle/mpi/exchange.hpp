@@ -1,0 +1,184 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "binnacle/group/fields.hpp"
+#include "binnacle/mpi/detail/cuts.hpp"
+#include "binnacle/mpi/detail/field_exchange.hpp"
+#include "binnacle/mpi/detail/redistribute.hpp"
+
+namespace binnacle {
+namespace detail {
+struct ExchangeAccess;
+}
+
+namespace mpi {
+
+/// The ranks from `first` to `last`, both included.
+struct RankRange {
+  int first;
+  int last;
+};
+
+/// The result of a distributed sort: this rank's keys, and the plan by which any fields follow
+/// them. Its storage only grows. `Index` must hold the number of one rank's particles. A sort that
+/// throws leaves it empty.
+template <class Key = std::uint64_t,
+          class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space, class Index = int>
+class Exchange {
+  static_assert(detail::is_key<Key> && detail::is_index<Index>,
+                "binnacle::mpi::Exchange: a key is an integer, a float or a double, and the index "
+                "type an integer");
+
+ public:
+  Exchange() = default;
+  Exchange(Exchange&& other) noexcept : state_(std::exchange(other.state_, {})) {}
+  Exchange& operator=(Exchange&& other) noexcept {
+    state_ = std::exchange(other.state_, {});
+    return *this;
+  }
+
+  /// This rank's keys, in order. The next sort overwrites them.
+  Kokkos::View<const Key*, MemorySpace> keys() const { return state_.keys; }
+  /// The number of this rank's particles after the sort, and before it.
+  std::int64_t size() const { return detail::size_of(state_.keys); }
+  std::int64_t size_before() const { return state_.plan ? state_.plan->sent.back() : 0; }
+  /// The number of particles on the lower ranks after the sort.
+  std::int64_t offset() const { return state_.offset; }
+
+  /// The first and the last rank that hold a key equal to `key` in the sorted bits; ranks between
+  /// them may be empty. For a key that none holds, both are the rank of the next key, or else of
+  /// the last, or else 0. It does not communicate.
+  RankRange ranks_of(Key key) const {
+    const auto& holders = state_.holders;
+    if (holders.empty()) return {0, 0};
+    const std::uint64_t bits = state_.order(detail::bit_cast<Stored>(key));
+    const auto first = std::partition_point(holders.begin(), holders.end() - 1,
+                                            [&](const Holder& h) { return h.highest < bits; });
+    const auto end = std::partition_point(first + 1, holders.end(),
+                                          [&](const Holder& h) { return h.lowest <= bits; });
+    return {first->rank, (end - 1)->rank};
+  }
+
+  /// Collective. Moves the first size_before() rows of each field to where their keys went, into
+  /// the first size() rows. The fields are Views and field()s, which move in place and need room
+  /// for both, or one Fields.
+  template <class On, class... Each>
+  void forward(On&& on, const Each&... fields) const {
+    move("mpi::forward", false, on, fields...);
+  }
+
+  /// Collective. Undoes forward: size() rows go back to the rank and the row that they came from.
+  template <class On, class... Each>
+  void back(On&& on, const Each&... fields) const {
+    move("mpi::back", true, on, fields...);
+  }
+
+ private:
+  friend struct detail::ExchangeAccess;
+  using Stored = detail::StoredKey<Key>;
+
+  template <class On, class... Each>
+  void move(const char* name, bool backwards, On& on, const Each&... each) const {
+    using namespace detail;
+    using Exec = ExecOf<On>;
+    static_assert(Kokkos::SpaceAccessibility<Exec, MemorySpace>::accessible,
+                  "binnacle::mpi::Exchange: the execution space must be able to reach it");
+    Call<Exec> call(name, on);
+    call.require(state_.plan.has_value(), "no sort has filled the exchange");
+    const auto& fields = fields_of<Exec>(each...);
+    FieldExchange<TuningOf<On>, Exec>(call, *state_.plan, backwards, FieldList::of(call, fields))
+        .run();
+  }
+
+  struct Holder {
+    std::uint64_t lowest;
+    std::uint64_t highest;
+    std::int64_t size;
+    int rank;
+  };
+  struct State {
+    Kokkos::View<Key*, MemorySpace> key_storage;
+    Kokkos::View<Index*, MemorySpace> sent_storage;
+    Kokkos::View<Index*, MemorySpace> merged_storage;
+    Kokkos::View<Key*, MemorySpace> keys;
+    std::optional<detail::ExchangePlan> plan;
+    detail::KeyOrder<Stored> order{};
+    /// The ranks that are not empty.
+    std::vector<Holder> holders;
+    std::int64_t offset = 0;
+  };
+  State state_;
+};
+
+}  // namespace mpi
+
+namespace detail {
+
+struct ExchangeAccess {
+  template <class AnyExchange>
+  static const ExchangePlan& plan_of(const AnyExchange& exchange) {
+    return *exchange.state_.plan;
+  }
+
+  /// Collective. `count()` checks the input and returns its size. `sort(keys, permutation)` sorts
+  /// it into those two arrays, and returns the order.
+  template <class Tuning, class Exec, class Key, class Memory, class Index, class Weights,
+            class CountInput, class Sort>
+  static void fill(Call<Exec>& call, const mpi::Communicator& comm,
+                   mpi::Exchange<Key, Memory, Index>& exchange,
+                   const mpi::Balance<Weights>& balance, const CountInput& count,
+                   const Sort& sort) {
+    static_assert(Kokkos::SpaceAccessibility<Exec, Memory>::accessible,
+                  "binnacle::mpi::Exchange: the execution space must be able to reach it");
+    static_assert(are_weights<Exec, Weights>(),
+                  "binnacle::mpi::Balance: weights must be a rank-1 View that the execution space "
+                  "can read, or computed, of numbers");
+    using Stored = StoredKey<Key>;
+    auto& state = exchange.state_;
+    state = {state.key_storage, state.sent_storage, state.merged_storage, {}, {}, {}, {}, 0};
+    const auto stored_keys = [&](Count size) {
+      return span_as<Stored>(call.prefix_of(state.key_storage, "keys", size));
+    };
+
+    Count n = 0;
+    comm.together([&] {
+      n = count();
+      call.template require_holds<Index>("the exchange", n - 1);
+      const Span<Stored> keys = stored_keys(n);
+      state.order = sort(keys, words_of(call.prefix_of(state.sent_storage, "sent", n)));
+    });
+    const auto* const sorted = stored_keys(n).data;
+    auto sent =
+        find_cuts<Tuning>(call, comm, sorted, n, state.order, state.sent_storage.data(), balance);
+    auto received = offsets_received(comm, sent);
+    const Count m = received.back();
+    redistribute<Tuning>(call, comm, sent, received, state.order, sorted,
+                         decltype(words_of(state.merged_storage)){}, true, [&] {
+                           call.template require_holds<Index>("the exchange", m - 1);
+                           const Span<Stored> keys = stored_keys(m);
+                           return std::pair(
+                               keys, words_of(call.prefix_of(state.merged_storage, "merged", m)));
+                         });
+
+    state.keys = call.prefix_of(state.key_storage, "keys", m);
+    state.plan = {comm, std::move(sent), std::move(received), AnyIndices::of(state.sent_storage),
+                  AnyIndices::of(state.merged_storage)};
+    const auto bits_at = [&](Count i) -> std::uint64_t {
+      return m == 0 ? 0 : state.order(call.fetch(stored_keys(m).data + i));
+    };
+    using Holder = typename mpi::Exchange<Key, Memory, Index>::Holder;
+    for (const Holder& holder :
+         all_gather(comm, Holder{bits_at(0), bits_at(m - 1), m, comm.rank()})) {
+      if (holder.size > 0) state.holders.push_back(holder);
+      if (holder.rank < comm.rank()) state.offset += holder.size;
+    }
+  }
+};
+
+}  // namespace detail
+}  // namespace binnacle

@@ -1,0 +1,16 @@
+add_executable(binnacle-mpi-tests main.cpp sort_test.cpp exchange_test.cpp group_by_test.cpp)
+target_link_libraries(binnacle-mpi-tests PRIVATE binnacle_test_main binnacle::mpi)
+binnacle_compile_options(binnacle-mpi-tests)
+
+function(binnacle_add_mpi_test name ranks)
+  add_test(NAME "${name}" COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+           ${MPIEXEC_PREFLAGS} ${ARGN})
+  set_tests_properties("${name}" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: " TIMEOUT 600
+                       ENVIRONMENT "${binnacle_mpi_test_environment}")
+endfunction()
+
+set(program $<TARGET_FILE:binnacle-mpi-tests> --abort)
+foreach(ranks 1 2 3 5)
+  binnacle_add_mpi_test("mpi at ${ranks} ranks" ${ranks} ${program})
+endforeach()
+binnacle_add_mpi_test("mpi sends more than 2^31 bytes to one rank" 2 ${program} "[large]")
