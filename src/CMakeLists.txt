@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 add_library(binnacle_hdf5_host OBJECT
   hdf5/base/handle.cpp
   hdf5/base/node.cpp
+  hdf5/base/pending_file.cpp
   hdf5/base/rows.cpp
   hdf5/base/system.cpp
   hdf5/base/text.cpp
@@ -17,17 +18,19 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/formats/openpmd.cpp
   hdf5/formats/plain.cpp
   hdf5/read/array.cpp
+  hdf5/read/entries.cpp
   hdf5/read/file.cpp
   hdf5/read/input.cpp
   hdf5/read/quantity.cpp
   hdf5/read/storage.cpp
   hdf5/write/corrections.cpp
   hdf5/write/datasets.cpp
+  hdf5/write/entry.cpp
   hdf5/write/extract.cpp
   hdf5/write/gather.cpp
-  hdf5/write/index.cpp
   hdf5/write/output.cpp
   hdf5/write/output_file.cpp
+  hdf5/write/pieces.cpp
   hdf5/write/places.cpp
   hdf5/write/snapshot.cpp
   hdf5/write/tree_copy.cpp

@@ -1,5 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <iostream>
+#include <ostream>
 
 #include "commands.hpp"
 
@@ -130,7 +130,8 @@ void check_counts(const Arguments& arguments) {
 
 }  // namespace
 
-std::optional<int> parse(const std::vector<const char*>& words, Arguments& arguments) {
+std::optional<int> parse(const std::vector<const char*>& words, Arguments& arguments,
+                         std::ostream& out, std::ostream& errors) {
   CLI::App app("Sorts the particles of HDF5 files along a curve, and adds them up per cell.",
                "binnacle");
   app.set_version_flag("--version", "binnacle " BINNACLE_VERSION);
@@ -150,9 +151,9 @@ std::optional<int> parse(const std::vector<const char*>& words, Arguments& argum
     if (arguments.command == nullptr) throw CLI::RequiredError("A command");
     check_counts(arguments);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    return app.exit(request, out, errors);
   } catch (const CLI::ParseError& error) {
-    std::cerr << "binnacle: " << printable(error.what()) << " (see --help)\n";
+    errors << "binnacle: " << printable(error.what()) << " (see --help)\n";
     return usage_status;
   }
   return std::nullopt;

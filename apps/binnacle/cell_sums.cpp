@@ -1,5 +1,6 @@
 #include "cell_sums.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "binnacle/group/segmented_reduce.hpp"
@@ -7,49 +8,11 @@
 namespace cli {
 namespace {
 
-struct Invert {
-  Numbers permutation;
-  Numbers inverse;
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    inverse(permutation(i)) = static_cast<std::uint64_t>(i);
-  }
-};
-
-struct PlaceRow {
-  Table block;
-  const std::uint64_t* places;
-  Table values;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t row) const {
-    for (std::size_t column = 0; column < block.extent(1); ++column) {
-      values(places[row], column) = block(row, column);
-    }
-  }
-};
-
-struct WeightedValue {
-  const double* values;
-  std::int64_t stride;
-  const double* weights;
-
-  KOKKOS_FUNCTION double operator()(std::int64_t row) const {
-    return weights == nullptr ? values[row * stride] : weights[row] * values[row * stride];
-  }
-};
-
 struct SetColumn {
   Table table;
   std::size_t column;
   Column values;
   KOKKOS_FUNCTION void operator()(std::int64_t row) const { table(row, column) = values(row); }
-};
-
-struct CountRows {
-  Table counts;
-  Offsets offsets;
-  KOKKOS_FUNCTION void operator()(std::int64_t cell) const {
-    counts(cell, 0) = static_cast<double>(offsets(cell + 1) - offsets(cell));
-  }
 };
 
 struct DivideRow {
@@ -101,25 +64,11 @@ struct TakeRoot {
   }
 };
 
-std::int64_t rows_of(const Table& table) { return static_cast<std::int64_t>(table.extent(0)); }
-
 }  // namespace
 
-CellSums::CellSums(const Exec& exec, const Order& order)
-    : workspace_(exec),
-      box_(hdf5::detail::box_of<3>(order.box)),
-      offsets_(order.offsets),
-      num_cells_(static_cast<std::int64_t>(order.keys.size())),
-      places_(allocate<Numbers>("places", order.permutation.size())) {
-  for_each(exec, "invert", static_cast<std::int64_t>(places_.size()),
-           Invert{order.permutation, places_});
-  Kokkos::deep_copy(rows_in_cells_, Kokkos::subview(offsets_, num_cells_));
-  exec.fence();
-}
-
-void CellSums::arrange(const Table& block, std::int64_t first_row, const Table& values) const {
-  for_each(workspace_.exec(), "arrange", rows_of(block),
-           PlaceRow{block, places_.data() + first_row, values});
+CellSums::CellSums(const Ranks& ranks, const Order& order)
+    : ranks_(ranks), order_(order), num_cells_(order.num_cells()) {
+  Kokkos::deep_copy(rows_in_cells_, Kokkos::subview(order.offsets, num_cells_));
 }
 
 Table CellSums::sum(const Table& values, std::size_t columns, const Table& weights) {
@@ -127,42 +76,48 @@ Table CellSums::sum(const Table& values, std::size_t columns, const Table& weigh
   const auto sums = allocate<Column>("sum", num_cells_);
   binnacle::GroupOptions options;
   options.reproducible = true;
-  for (std::size_t column = 0; column < columns && num_cells_ > 0; ++column) {
-    const WeightedValue value{values.data() + column, static_cast<std::int64_t>(values.extent(1)),
-                              weights.data()};
-    binnacle::segmented_reduce(workspace_, offsets_, binnacle::computed(rows_in_cells_, value),
-                               sums, binnacle::Sum{}, options);
-    for_each(workspace_.exec(), "set_column", num_cells_, SetColumn{result, column, sums});
+  for (std::size_t column = 0; column < columns; ++column) {
+    const WeightedValue value{values.data() + (values.size() > 0 ? column : 0),
+                              static_cast<std::int64_t>(values.extent(1)), weights.data()};
+    binnacle::segmented_reduce(workspace_, order_.offsets,
+                               binnacle::computed(rows_in_cells_, value), sums, binnacle::Sum{},
+                               options);
+    const std::vector<double> shared = ranks_.sum_shared(value, order_.first, order_.last);
+    for (const auto& [part, cell] :
+         {std::pair(order_.first, std::int64_t{0}), std::pair(order_.last, num_cells_ - 1)}) {
+      if (part.rows.size() > 0)
+        Kokkos::deep_copy(Kokkos::subview(sums, cell), shared[part.first_rank]);
+    }
+    for_each("set_column", num_cells_, SetColumn{result, column, sums});
   }
-  workspace_.exec().fence();
+  Exec().fence();
   return result;
 }
 
 Table CellSums::counts() const {
-  auto result = allocate<Table>("counts", num_cells_, 1);
-  for_each(workspace_.exec(), "count_rows", num_cells_, CountRows{result, offsets_});
-  return result;
+  const auto counts = allocate<OnHost<Table>>("counts", num_cells_, 1);
+  std::copy(order_.counts.begin(), order_.counts.end(), counts.data());
+  return Kokkos::create_mirror_view_and_copy(Exec::memory_space(), counts);
 }
 
 void CellSums::divide(const Table& table, const Table& by) const {
-  for_each(workspace_.exec(), "divide", num_cells_, DivideRow{table, by, 0});
+  for_each("divide", num_cells_, DivideRow{table, by, 0});
 }
 
 void CellSums::divide(const Table& table, double by) const {
-  for_each(workspace_.exec(), "divide", num_cells_, DivideRow{table, {}, by});
+  for_each("divide", num_cells_, DivideRow{table, {}, by});
 }
 
 void CellSums::wrap(const Table& positions) const {
-  for_each(workspace_.exec(), "wrap", rows_of(positions), WrapRow{positions, box_});
+  for_each("wrap", rows_in_cells_, WrapRow{positions, hdf5::detail::box_of<3>(order_.box)});
 }
 
 Table CellSums::dispersion(const Table& values, const Table& means, const Table& weights,
                            const Table& total_weights) {
-  for_each(workspace_.exec(), "deviation", rows_in_cells_,
-           SquareDeviation{values, means, offsets_});
+  for_each("deviation", rows_in_cells_, SquareDeviation{values, means, order_.offsets});
   Table result = sum(values, 1, weights);
   divide(result, total_weights);
-  for_each(workspace_.exec(), "root", num_cells_, TakeRoot{result});
+  for_each("root", num_cells_, TakeRoot{result});
   return result;
 }
 

@@ -8,11 +8,9 @@ namespace cli {
 
 class CellSums {
  public:
-  CellSums(const Exec& exec, const Order& order);
-
-  /// Puts a block of the file's rows, from `first_row` on, at their places in `values`. The calls
-  /// below take particles in that order, in which each cell's are consecutive.
-  void arrange(const Table& block, std::int64_t first_row, const Table& values) const;
+  /// The calls take particles as `order.shuffle` arranges them. Their results have a row for each
+  /// cell that has particles on this rank, and cover all ranks' particles.
+  CellSums(const Ranks& ranks, const Order& order);
 
   /// For each cell and each of the first `columns` columns, the sum of `values`. `weights`, unless
   /// empty, has a factor for each particle.
@@ -33,12 +31,11 @@ class CellSums {
                    const Table& total_weights);
 
  private:
+  const Ranks& ranks_;
+  const Order& order_;
   binnacle::Workspace<Exec> workspace_;
-  binnacle::Box<3> box_;
-  Offsets offsets_;
   std::int64_t num_cells_;
   std::int64_t rows_in_cells_ = 0;
-  Numbers places_;  ///< the inverse of the permutation
 };
 
 }  // namespace cli

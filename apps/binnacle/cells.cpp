@@ -26,8 +26,9 @@ std::set<std::string> asked_fields(const Arguments& arguments) {
 }
 
 /// Refuses what cannot be done before any of it is begun, and warns of what will be left out.
-void check_request(const Arguments& arguments, const hdf5::File& file, Report& report) {
-  const std::vector<hdf5::Set>& sets = file.sets();
+void check_request(const Arguments& arguments, const Job& job) {
+  const std::vector<hdf5::Set>& sets = job.file.sets();
+  Report& report = job.report;
   for (const std::string& name : asked_fields(arguments)) {
     if (std::none_of(sets.begin(), sets.end(),
                      [&](const hdf5::Set& set) { return find_field(set, name) != nullptr; })) {
@@ -45,7 +46,7 @@ void check_request(const Arguments& arguments, const hdf5::File& file, Report& r
       }
     }
     // A place, a mass and the widest field.
-    require_feasible(set, *arguments.level, 8 * (2 + static_cast<double>(widest)));
+    job.require_feasible(set, *arguments.level, 8 * (2 + static_cast<double>(widest)));
     if (!set.has(Role::mass) && set.count > 0) massless.push_back(set.path);
   }
   if (massless.empty()) return;
@@ -66,9 +67,8 @@ double cell_volume(const hdf5::Domain& box, int level) {
 /// The quantities of one set. It holds the masses and one other field at a time.
 class Aggregation {
  public:
-  Aggregation(const Exec& exec, const hdf5::File& file, const hdf5::Set& set, const Order& order,
-              hdf5::Writer& writer, Report& report)
-      : exec_(exec), file_(file), set_(set), writer_(writer), report_(report), sums_(exec, order) {}
+  Aggregation(Job& job, const hdf5::Set& set, const Order& order)
+      : job_(job), set_(set), order_(order), sums_(job.ranks, order) {}
 
   Table counts() const { return sums_.counts(); }
 
@@ -79,7 +79,7 @@ class Aggregation {
     write("mass", total);
     {
       const auto density = allocate<Table>("density", total.extent(0), 1);
-      Kokkos::deep_copy(exec_, density, total);
+      Kokkos::deep_copy(density, total);
       sums_.divide(density, volume);
       write("density", density);
     }
@@ -111,21 +111,22 @@ class Aggregation {
 
  private:
   Table read(const hdf5::detail::Selector& what, std::int64_t components) {
-    auto values = allocate<Table>("values", set_.count, components);
-    const auto arrange = [&](const Table& block, std::int64_t first_row) {
-      report_.begin("permute");
-      sums_.arrange(block, first_row, values);
-    };
-    read_blocks(exec_, file_, set_, what, components, report_, arrange);
-    report_.begin("reduce");
+    const std::int64_t first_row = job_.ranks.share(set_.count).begin;
+    Table values = order_.shuffle->arrange(components, [&](const Table& block, std::int64_t first) {
+      job_.report.begin("read");
+      hdf5::read(Exec(), job_.file, set_, what, block, first_row + first);
+      job_.report.begin("permute");
+    });
+    job_.report.begin("reduce");
     return values;
   }
 
   void write(const std::string& name, const Table& values) {
-    exec_.fence();
-    report_.begin("write");
-    hdf5::write_quantity(exec_, writer_, set_, name, values);
-    report_.begin("reduce");
+    const auto on_host = to_host(values);
+    job_.report.begin("write");
+    job_.write_cells(set_, name,
+                     order_.own(on_host.data(), static_cast<std::int64_t>(values.extent(1))));
+    job_.report.begin("reduce");
   }
 
   Table weighted_mean(const Table& values, const Table& masses, const Table& total) {
@@ -134,11 +135,9 @@ class Aggregation {
     return mean;
   }
 
-  Exec exec_;
-  const hdf5::File& file_;
+  Job& job_;
   const hdf5::Set& set_;
-  hdf5::Writer& writer_;
-  Report& report_;
+  const Order& order_;
   CellSums sums_;
 };
 
@@ -151,22 +150,34 @@ bool is_drawn(const hdf5::Set& set, const std::vector<hdf5::Set>& sets) {
                       [&](const hdf5::Set& other) { return rank(other) > rank(set); });
 }
 
-void draw(const Exec& exec, const Order& order, int level, const Table& weights, Image& image) {
-  exec.fence();
-  const auto keys = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), order.keys);
-  const auto amounts = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), weights);
-  const hdf5::Domain& box = order.box;
-  image.frame(box, level);
-  for (std::size_t cell = 0; cell < keys.size(); ++cell) {
+/// Adds the cells to the leader's image, in the order of their keys.
+void draw(const Ranks& ranks, const Order& order, int level, const Table& weights,
+          std::optional<Image>& image) {
+  struct Blot {
     std::array<double, 3> centre{};
+    double amount = 0;
+  };
+  const hdf5::Domain& box = order.box;
+  const auto amounts = to_host(weights);
+  std::vector<Blot> blots;
+  blots.reserve(order.keys.size());
+  for (std::int64_t cell = order.first_own(); cell < order.num_cells(); ++cell) {
+    Blot& blot = blots.emplace_back();
+    blot.amount = amounts(cell, 0);
     for (int axis = 0; axis < box.dimension; ++axis) {
-      const std::uint32_t place = box.dimension == 2 ? binnacle::morton_decode<2>(keys(cell))[axis]
-                                                     : binnacle::morton_decode<3>(keys(cell))[axis];
-      centre[axis] =
+      const std::uint64_t key = order.keys(cell);
+      const std::uint32_t place = box.dimension == 2 ? binnacle::morton_decode<2>(key)[axis]
+                                                     : binnacle::morton_decode<3>(key)[axis];
+      blot.centre[axis] =
           box.lower[axis] + std::ldexp(place + 0.5, -level) * (box.upper[axis] - box.lower[axis]);
     }
-    image.add(centre, amounts(cell, 0));
   }
+  const auto add = [&](Rows rows, const std::byte* block) {
+    image->frame(box, level);
+    std::for_each_n(reinterpret_cast<const Blot*>(block), rows.size(),
+                    [&](const Blot& blot) { image->add(blot.centre, blot.amount); });
+  };
+  ranks.in_turn(blots.data(), static_cast<std::int64_t>(blots.size()), sizeof(Blot), add);
 }
 
 void require_own_name(const Arguments& arguments) {
@@ -181,25 +192,23 @@ void require_own_name(const Arguments& arguments) {
 
 }  // namespace
 
-void cells(const Arguments& arguments, Report& report) {
-  const hdf5::File file = open_input(arguments, report);
-  check_request(arguments, file, report);
-  hdf5::Writer writer(file, arguments.output, hdf5::Writer::Contents::cells,
-                      write_options(arguments, report));
+void cells(const Arguments& arguments, const Ranks& ranks, Report& report) {
+  Job job(arguments, ranks, report);
+  check_request(arguments, job);
+  job.begin_output(arguments, hdf5::Writer::Contents::cells);
+  const bool has_image = !arguments.image.empty();
   std::optional<Image> image;
-  if (!arguments.image.empty()) {
+  ranks.on_leader([&] {
+    if (!has_image) return;
     require_own_name(arguments);
     image.emplace(arguments.image, arguments.force);
-  }
+  });
 
-  const Exec exec;
   const int level = *arguments.level;
-  for (const hdf5::Set& set : file.sets()) {
-    Order order =
-        find_order(exec, file, set, {binnacle::Curve::morton, level, true}, writer, report);
+  for (const hdf5::Set& set : job.file.sets()) {
+    const Order order = find_order(job, set, {binnacle::Curve::morton, level, true});
     report.begin("permute");
-    Aggregation aggregation(exec, file, set, order, writer, report);
-    order.permutation = Numbers();
+    Aggregation aggregation(job, set, order);
     const Table weights = set.has(Role::mass)
                               ? aggregation.add_masses(cell_volume(order.box, level))
                               : aggregation.counts();
@@ -207,15 +216,17 @@ void cells(const Arguments& arguments, Report& report) {
       if (const hdf5::Field* field = find_field(set, name))
         aggregation.add_field(*field, arguments);
     }
-    if (image && is_drawn(set, file.sets())) {
+    if (has_image && is_drawn(set, job.file.sets())) {
       report.begin("image");
-      draw(exec, order, level, weights, *image);
+      draw(ranks, order, level, weights, image);
     }
   }
-  if (image) report.note(image->write());
-  report.begin("write");
-  report.warn(writer.commit());
-  if (image) image->commit();
+  ranks.on_leader([&] {
+    if (!image) return;
+    report.note(image->write());
+    image->commit();
+  });
+  job.commit();
 }
 
 }  // namespace cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,9 +14,11 @@ namespace cli {
 
 namespace hdf5 = binnacle::hdf5;
 
+class Ranks;
+
 /// What the command line asks for. Each command reads its own part.
 struct Arguments {
-  void (*command)(const Arguments&, Report&) = nullptr;
+  void (*command)(const Arguments&, const Ranks&, Report&) = nullptr;
   std::string input;
   std::string output;
   hdf5::ReadOptions read;
@@ -38,13 +41,14 @@ struct Arguments {
 };
 
 /// The exit status if parsing has ended the run, as help and bad usage do.
-std::optional<int> parse(const std::vector<const char*>& words, Arguments& arguments);
+std::optional<int> parse(const std::vector<const char*>& words, Arguments& arguments,
+                         std::ostream& out, std::ostream& errors);
 
-void generate(const Arguments& arguments, Report& report);
-void info(const Arguments& arguments, Report& report);
-void sort(const Arguments& arguments, Report& report);
-void cells(const Arguments& arguments, Report& report);
-void extract(const Arguments& arguments, Report& report);
+void generate(const Arguments& arguments, const Ranks& ranks, Report& report);
+void info(const Arguments& arguments, const Ranks& ranks, Report& report);
+void sort(const Arguments& arguments, const Ranks& ranks, Report& report);
+void cells(const Arguments& arguments, const Ranks& ranks, Report& report);
+void extract(const Arguments& arguments, const Ranks& ranks, Report& report);
 
 inline hdf5::WriteOptions write_options(const Arguments& arguments, Report& report) {
   return {arguments.force, [&report](double share) { report.progress(share); }};

@@ -2,7 +2,7 @@
 
 namespace cli {
 
-void extract(const Arguments& arguments, Report& report) {
+void extract(const Arguments& arguments, const Ranks&, Report& report) {
   report.begin("extract");
   const hdf5::Extraction result = hdf5::extract(arguments.input, arguments.output, arguments.region,
                                                 arguments.read, write_options(arguments, report));

@@ -43,7 +43,7 @@ void require_space(const std::string& path, std::int64_t count) {
 
 }  // namespace
 
-void generate(const Arguments& arguments, Report& report) {
+void generate(const Arguments& arguments, const Ranks&, Report& report) {
   using models::Model;
   const Model model = arguments.model == "plummer"   ? Model::plummer
                       : arguments.model == "uniform" ? Model::uniform
@@ -67,7 +67,7 @@ void generate(const Arguments& arguments, Report& report) {
       make.masses = allocate<Column>("masses", rows);
       make.ids = allocate<Numbers>("ids", rows);
     }
-    for_each(exec, "generate", rows, make);
+    for_each("generate", rows, make);
     exec.fence();
     report.begin("write");
     hdf5::write_particles(exec, writer, make.positions, make.velocities, make.masses, make.ids,

@@ -3,9 +3,11 @@
 #include <png.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 
 namespace cli {
 namespace {
@@ -108,9 +110,11 @@ std::string Image::write() const {
   png.height = static_cast<png_uint_32>(up.pixels);
   png.format = PNG_FORMAT_RGB_COLORMAP;
   png.colormap_entries = palette.size();
+  errno = 0;
   if (png_image_write_to_file(&png, file_.temporary().c_str(), 0, shades.data(), 0,
                               palette.data()) == 0) {
-    throw binnacle::hdf5::Error("cannot write " + file_.path() + ": " + png.message);
+    throw binnacle::hdf5::Error("cannot write " + file_.path() + ": " +
+                                (errno != 0 ? std::strerror(errno) : png.message));
   }
 
   if (most == 0) return "image: empty";

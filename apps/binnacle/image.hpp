@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "binnacle/hdf5/detail/system.hpp"
 #include "binnacle/hdf5/file.hpp"
+#include "hdf5/base/pending_file.hpp"
 
 namespace cli {
 

@@ -70,7 +70,7 @@ void print_set(const hdf5::Set& set, const hdf5::Domain& box) {
 
 }  // namespace
 
-void info(const Arguments& arguments, Report& report) {
+void info(const Arguments& arguments, const Ranks&, Report& report) {
   const hdf5::File file = open_input(arguments, report);
   const std::vector<hdf5::Set>& sets = file.sets();
   report.begin("box");

@@ -1,54 +1,35 @@
-#include <unistd.h>
-
-#include <cerrno>
 #include <clocale>
-#include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <new>
+#include <iostream>
 #include <string_view>
 
-#include "binnacle/hdf5/detail/system.hpp"
-#include "commands.hpp"
 #include "runtime.hpp"
+#include "supervisor.hpp"
 
 namespace {
 
-constexpr int failure_status = 1;
+/// This process's place among those that a launcher has started.
+struct Launch {
+  bool has_peers = false;
+  bool leads = true;
+};
 
-[[noreturn]] void end_at_once(std::string_view line) {
-  binnacle::hdf5::detail::PendingFile::remove_all();
-  const auto say = [](std::string_view text) {
-    return write(STDERR_FILENO, text.data(), text.size());
+/// Asks the environment, because starting MPI takes longer than many whole runs.
+Launch find_launch() {
+#ifdef BINNACLE_CLI_MPI
+  const auto first_of = [](std::initializer_list<const char*> names) -> std::string_view {
+    for (const char* name : names) {
+      if (const char* value = std::getenv(name)) return value;
+    }
+    return "";
   };
-  if (isatty(STDERR_FILENO) != 0) say("\r\033[K");
-  say(line);
-  _exit(failure_status);
+  const std::string_view rank = first_of({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"});
+  if (!rank.empty()) return {first_of({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) != "1", rank == "0"};
+#endif
+  return {};
 }
 
-void on_interrupt(int) { end_at_once("binnacle: interrupted\n"); }
-
-// HDF5 trusts some of what it reads, and so a damaged file can crash it.
-void on_crash(int) { end_at_once("binnacle: crashed; most likely the input file is corrupt\n"); }
-
-void handle_signals() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    // What nohup ignores stays ignored.
-    if (std::signal(number, on_interrupt) == SIG_IGN && number == SIGHUP)
-      std::signal(number, SIG_IGN);
-  }
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(number, on_crash);
-  // A write past the limit on file size then fails like one to a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-}
-
-/// Skips the exit handlers: HDF5's crashes on a file that it could not flush.
-[[noreturn]] void fail(const std::string& cause) {
-  end_at_once("binnacle: " + cli::printable(cause) + "\n");
-}
-
-int run(int argc, char** argv) {
+int start(int argc, char** argv) {
   std::vector<const char*> own;
   std::vector<std::string> for_kokkos;
   for (int i = 0; i < argc; ++i) {
@@ -58,21 +39,23 @@ int run(int argc, char** argv) {
       own.push_back(argv[i]);
     }
   }
+  const Launch launch = find_launch();
   if (own.size() == 1 && !for_kokkos.empty()) {
-    cli::with_kokkos(for_kokkos, [](const std::string&) {});
+    if (launch.leads) cli::pass_to_kokkos(for_kokkos);
     return 0;
   }
 
   cli::Arguments arguments;
-  if (const auto status = cli::parse(own, arguments)) return *status;
-  cli::with_kokkos(for_kokkos, [&](const std::string& back_end) {
-    handle_signals();
-    cli::Report report(back_end, arguments.quiet || arguments.json);
-    arguments.command(arguments, report);
-    report.finish();
+  std::ostream nowhere(nullptr);
+  if (const auto status = cli::parse(own, arguments, launch.leads ? std::cout : nowhere,
+                                     launch.leads ? std::cerr : nowhere)) {
+    return launch.leads ? *status : 0;
+  }
+  const bool is_shared = arguments.command == cli::sort || arguments.command == cli::cells;
+  if (!launch.leads && !is_shared) return 0;
+  return cli::supervise(launch.leads, [&](int terminal) {
+    cli::run(arguments, for_kokkos, launch.has_peers && is_shared, terminal);
   });
-  if (std::fflush(stdout) != 0) fail(std::string("cannot print: ") + std::strerror(errno));
-  return 0;
 }
 
 }  // namespace
@@ -80,10 +63,8 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   std::setlocale(LC_CTYPE, "");
   try {
-    return run(argc, argv);
-  } catch (const std::bad_alloc&) {
-    fail("out of memory");
+    return start(argc, argv);
   } catch (const std::exception& error) {
-    fail(error.what());
+    return cli::report_failure(error.what());
   }
 }

@@ -1,118 +1,185 @@
 #include "order.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "binnacle/sort/runs.hpp"
-#include "binnacle/sort/sort.hpp"
 
 namespace cli {
 namespace {
 
+using hdf5::detail::Extent;
+
 constexpr std::uint64_t no_cell = ~std::uint64_t{0};
 
-struct NumberRows {
-  Numbers rows;
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const { rows(i) = static_cast<std::uint64_t>(i); }
-};
-
 struct DiscardDead {
-  Numbers keys;
-  Table alive;
+  std::uint64_t* keys;
+  Column alive;
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    if (alive(i, 0) == 0) keys(i) = no_cell;
+    if (alive(i) == 0) keys[i] = no_cell;
   }
 };
 
-/// Positions pass through in blocks, so that they are never all in memory.
-Numbers read_keys(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
-                  const OrderOptions& options, Report& report) {
-  auto keys = allocate<Numbers>("keys", set.count);
-  const auto keys_of = [&](const Table& block, std::int64_t first_row) {
-    report.begin("keys");
-    return Numbers(keys.data() + first_row, block.extent(0));
+/// Reads this rank's share of a set's positions, and returns the extent of all shares. They are
+/// kept in `table` unless that is null.
+Extent read_positions(const Job& job, const hdf5::Set& set, Table* table) {
+  constexpr std::int64_t most = 8 * block_rows;
+  const Rows share = job.ranks.share(set.count);
+  const int columns = set.dimension;
+  const bool is_direct = table != nullptr && is_on_host<Table>;
+  Extent extent;
+  job.ranks.together([&] {
+    if (table != nullptr) *table = allocate<Table>("positions", share.size(), columns);
+    const auto room =
+        allocate<OnHost<Table>>("block", is_direct ? 0 : std::min(most, share.size()), columns);
+    const auto read = [&](Rows rows) {
+      job.report.progress(static_cast<double>(rows.begin) / static_cast<double>(share.size()));
+      double* const place = table != nullptr ? table->data() + rows.begin * columns : nullptr;
+      const OnHost<Table> block(is_direct ? place : room.data(), rows.size(), columns);
+      extent.join(hdf5::detail::read_positions(job.file, set, share.begin + rows.begin,
+                                               {block.data(), rows.size(), columns}));
+      if (place != nullptr && !is_direct)
+        Kokkos::deep_copy(Table(place, rows.size(), columns), block);
+    };
+    for_each_block(Rows{0, share.size()}, read, most);
+  });
+  for (const Extent& other : job.ranks.all(extent)) extent.join(other);
+  return extent;
+}
+
+void discard_dead(const Job& job, const hdf5::Set& set, const Numbers& keys) {
+  const Rows share = job.ranks.share(set.count);
+  const auto room = allocate<Column>("alive", std::min(block_rows, share.size()));
+  const auto discard = [&](Rows rows) {
+    const Column alive(room.data(), rows.size());
+    hdf5::read(Exec(), job.file, set, hdf5::Role::alive, alive, rows.begin);
+    for_each("discard_dead", rows.size(),
+             DiscardDead{keys.data() + (rows.begin - share.begin), alive});
+    Exec().fence();
   };
-  const auto add_keys = [&](const Table& positions, std::int64_t first_row) {
-    const Numbers part = keys_of(positions, first_row);
+  for_each_block(share, discard, block_rows);
+}
+
+/// The keys of this rank's share. It finds the box on the way.
+Numbers read_keys(const Job& job, const hdf5::Set& set, const OrderOptions& options,
+                  hdf5::Domain& box) {
+  job.report.begin("read");
+  Table positions;
+  const Extent extent = read_positions(job, set, &positions);
+  box = hdf5::detail::domain(job.file, set, [&](const hdf5::Set& other) {
+    return other.path == set.path ? extent : read_positions(job, other, nullptr);
+  });
+
+  job.report.begin("keys");
+  Numbers keys;
+  job.ranks.together([&] {
+    keys = allocate<Numbers>("keys", positions.extent(0));
     if (set.dimension == 2) {
-      binnacle::curve_keys(exec, positions, hdf5::box<2>(file, set), part, options.curve);
+      binnacle::curve_keys(Exec(), positions, hdf5::detail::box_of<2>(box), keys, options.curve);
     } else {
-      binnacle::curve_keys(exec, positions, hdf5::box<3>(file, set), part, options.curve);
+      binnacle::curve_keys(Exec(), positions, hdf5::detail::box_of<3>(box), keys, options.curve);
     }
-  };
-  const auto discard_dead = [&](const Table& alive, std::int64_t first_row) {
-    for_each(exec, "discard_dead", static_cast<std::int64_t>(alive.size()),
-             DiscardDead{keys_of(alive, first_row), alive});
-  };
-  read_blocks(exec, file, set, hdf5::Role::positions, set.dimension, report, add_keys);
-  if (options.cells_only && set.has(hdf5::Role::alive)) {
-    read_blocks(exec, file, set, hdf5::Role::alive, 1, report, discard_dead);
-  }
+    if (options.cells_only && set.has(hdf5::Role::alive)) discard_dead(job, set, keys);
+    Exec().fence();
+  });
   return keys;
+}
+
+void find_cells(const SortedKeys& sorted_keys, int shift, Order& order) {
+  const auto runs = binnacle::runs(Exec(), sorted_keys, shift);
+  const auto keys = to_host(runs.keys);
+  std::size_t count = keys.size();
+  if (count > 0 && keys(count - 1) == no_cell >> shift) --count;
+  order.keys = Kokkos::subview(keys, std::pair<std::size_t, std::size_t>(0, count));
+  order.offsets = Kokkos::subview(runs.offsets, std::pair<std::size_t, std::size_t>(0, count + 1));
+  const auto offsets = to_host(order.offsets);
+  order.counts.resize(count);
+  for (std::size_t i = 0; i < count; ++i) order.counts[i] = offsets(i + 1) - offsets(i);
+}
+
+/// What the other ranks need to know of one rank's cells.
+struct Summary {
+  std::int64_t rows = 0;  ///< that are in a cell
+  std::uint64_t first_key = no_cell;
+  std::uint64_t last_key = no_cell;
+  std::uint64_t first_count = 0;
+  std::uint64_t last_count = 0;
+
+  std::uint64_t rows_of(std::uint64_t key) const {
+    return key == first_key ? first_count : key == last_key ? last_count : 0;
+  }
+};
+
+/// Finds the cells that lie on several ranks, and completes their counts.
+void join_cells(const Ranks& ranks, Order& order) {
+  Summary own;
+  own.rows = static_cast<std::int64_t>(
+      std::accumulate(order.counts.begin(), order.counts.end(), std::uint64_t{0}));
+  if (own.rows > 0) {
+    own = {own.rows, order.keys(0), order.keys(order.keys.size() - 1), order.counts.front(),
+           order.counts.back()};
+  }
+  const std::vector<Summary> all = ranks.all(own);
+  if (own.rows == 0) return;
+  order.counts.front() = order.counts.back() = 0;
+  int first_rank = ranks.rank();
+  for (int rank = ranks.size(); rank-- > 0;) {
+    if (all[rank].rows_of(own.first_key) > 0) first_rank = rank;
+    order.counts.front() += all[rank].rows_of(own.first_key);
+    if (own.last_key != own.first_key) order.counts.back() += all[rank].rows_of(own.last_key);
+  }
+  if (first_rank < ranks.rank()) {
+    order.first = {{0, static_cast<std::int64_t>(own.first_count)}, first_rank};
+  }
+  if (order.num_cells() > order.first_own() && order.counts.back() > own.last_count) {
+    order.last = {{own.rows - static_cast<std::int64_t>(own.last_count), own.rows}, ranks.rank()};
+  }
+}
+
+void write_index(Job& job, const hdf5::Set& set, const OrderOptions& options, const Order& order) {
+  const Indices counts = order.own(order.counts.data());
+  const std::vector<std::int64_t> of_ranks = job.ranks.all(counts.rows);
+  const std::int64_t num_cells = std::accumulate(of_ranks.begin(), of_ranks.end(), std::int64_t{0});
+  const hdf5::detail::CellGrid grid{order.box, options.curve == binnacle::Curve::hilbert,
+                                    options.level};
+  job.ranks.on_leader([&] { hdf5::detail::begin_cells(*job.writer, set, grid, num_cells); });
+  job.write_cells(set, "key", order.own(order.keys.data()));
+  job.write_cells(set, "count", counts);
+  if (!options.cells_only) {
+    const std::uint64_t* const end = counts.data + counts.rows;
+    const auto rows = job.ranks.all(std::accumulate(counts.data, end, std::uint64_t{0}));
+    std::vector<std::uint64_t> offsets(static_cast<std::size_t>(counts.rows));
+    std::exclusive_scan(
+        counts.data, end, offsets.begin(),
+        std::accumulate(rows.begin(), rows.begin() + job.ranks.rank(), std::uint64_t{0}));
+    job.write_cells(set, "offset", Indices{offsets.data(), counts.rows});
+  }
+  job.report.note(set.path + ": " + std::to_string(set.count) + " particles, " +
+                  std::to_string(num_cells) + " occupied cells at level " +
+                  std::to_string(options.level));
 }
 
 }  // namespace
 
-void read_blocks(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
-                 const hdf5::detail::Selector& what, std::int64_t components, Report& report,
-                 const std::function<void(const Table&, std::int64_t)>& use) {
-  const std::int64_t most = std::min(3 * block_rows / components + 1, set.count);
-  const auto room = allocate<Table>("block", most, components);
-  for (std::int64_t first = 0; first < set.count; first += most) {
-    report.begin("read");
-    report.progress(static_cast<double>(first) / static_cast<double>(set.count));
-    const Table block(room.data(), std::min(most, set.count - first), components);
-    hdf5::read(exec, file, set, what, block, first);
-    use(block, first);
-    exec.fence();
-  }
-}
-
-void require_feasible(const hdf5::Set& set, int level, double bytes_a_particle) {
-  const int finest = hdf5::detail::finest_level(set.dimension);
-  if (level > finest) {
-    throw hdf5::Error("--level is at most " + std::to_string(finest) + " for " + set.path +
-                      ", which is " + std::to_string(set.dimension) + "-D");
-  }
-  hdf5::detail::require_memory(bytes_a_particle * static_cast<double>(set.count),
-                               set.path + ", with " + std::to_string(set.count) + " particles,");
-}
-
-Order find_order(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
-                 const OrderOptions& options, hdf5::Writer& writer, Report& report) {
+Order find_order(Job& job, const hdf5::Set& set, const OrderOptions& options) {
   Order order;
-  report.begin("box");
-  order.box = file.domain(set);
-  const Numbers keys = read_keys(exec, file, set, options, report);
+  Numbers keys = read_keys(job, set, options, order.box);
 
-  report.begin("sort");
+  job.report.begin("sort");
   const int finest = hdf5::detail::finest_level(set.dimension);
   const int shift = set.dimension * (finest - options.level);
   binnacle::SortOptions window;
   window.begin_bit = options.cells_only ? shift : 0;
   // One bit above the curve's puts the rows that are in no cell last.
   window.end_bit = set.dimension * finest + 1;
-  order.permutation = allocate<Numbers>("permutation", set.count);
-  for_each(exec, "number_rows", set.count, NumberRows{order.permutation});
-  binnacle::sort_by_key(exec, keys, order.permutation, window);
-  exec.fence();
+  SortedKeys sorted;
+  order.shuffle = job.ranks.sort(keys, job.ranks.share(set.count), window, sorted);
+  keys = {};
 
-  report.begin("index");
-  const auto runs = binnacle::runs(exec, keys, shift);
-  exec.fence();
-  std::size_t count = runs.keys.size();
-  std::uint64_t last_key = 0;
-  if (count > 0) Kokkos::deep_copy(last_key, Kokkos::subview(runs.keys, count - 1));
-  if (last_key == no_cell >> shift) --count;
-  order.keys = Kokkos::subview(runs.keys, std::pair<std::size_t, std::size_t>(0, count));
-  order.offsets = Kokkos::subview(runs.offsets, std::pair<std::size_t, std::size_t>(0, count + 1));
-
-  const auto store = [&](const auto& box) {
-    hdf5::write_cells(exec, writer, set, box, options.curve, options.level, order.keys,
-                      order.offsets);
-  };
-  set.dimension == 2 ? store(hdf5::box<2>(file, set)) : store(hdf5::box<3>(file, set));
-  report.note(set.path + ": " + std::to_string(set.count) + " particles, " + std::to_string(count) +
-              " occupied cells at level " + std::to_string(options.level));
+  job.report.begin("index");
+  job.ranks.together([&] { find_cells(sorted, shift, order); });
+  join_cells(job.ranks, order);
+  write_index(job, set, options, order);
   return order;
 }
 

@@ -1,11 +1,9 @@
 // A set's rows in curve order, which both `sort` and `cells` start from.
 #pragma once
 
-#include <functional>
+#include <memory>
 
-#include "binnacle/hdf5/views.hpp"
-#include "commands.hpp"
-#include "kernels.hpp"
+#include "job.hpp"
 
 namespace cli {
 
@@ -16,27 +14,33 @@ struct OrderOptions {
   bool cells_only = false;
 };
 
+/// This rank's part of the order. A cell is the own of the rank where it begins.
 struct Order {
   hdf5::Domain box;
-  Numbers permutation;
-  /// The occupied cells. Rows from the last offset on are in none.
-  Numbers keys;
-  Offsets offsets;
-};
+  std::unique_ptr<Shuffle> shuffle;
 
-/// Refuses a level that the set does not have, or a set too large for `bytes_a_particle`.
-void require_feasible(const hdf5::Set& set, int level, double bytes_a_particle);
+  /// The cells that have rows here. Rows from the last offset on are in none.
+  OnHost<Numbers> keys;
+  Offsets offsets;
+  std::vector<std::uint64_t> counts;  ///< over all ranks
+
+  SharedCell first;  ///< the first cell, if it is not this rank's own
+  SharedCell last;   ///< the last cell, if it is, and goes on in the next
+
+  std::int64_t num_cells() const { return static_cast<std::int64_t>(keys.size()); }
+  std::int64_t first_own() const { return first.rows.size() > 0 ? 1 : 0; }
+
+  /// The rows of the own cells, of a table that has one for each cell.
+  template <class T>
+  hdf5::detail::Table<const T> own(const T* table, std::int64_t columns = 1) const {
+    return {table + first_own() * columns, num_cells() - first_own(), columns};
+  }
+};
 
 /// The bytes a particle that `find_order` needs.
 constexpr double bytes_to_order = 33;
 
-/// Reads a field or a role block by block, and calls `use(block, first_row)` for each.
-void read_blocks(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
-                 const hdf5::detail::Selector& what, std::int64_t components, Report& report,
-                 const std::function<void(const Table&, std::int64_t)>& use);
-
-/// Orders the set, and stores its cells with `writer`.
-Order find_order(const Exec& exec, const hdf5::File& file, const hdf5::Set& set,
-                 const OrderOptions& options, hdf5::Writer& writer, Report& report);
+/// Orders the set, and writes its cells' keys, counts and, unless `cells_only`, offsets.
+Order find_order(Job& job, const hdf5::Set& set, const OrderOptions& options);
 
 }  // namespace cli

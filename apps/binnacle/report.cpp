@@ -1,7 +1,5 @@
 #include "report.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -29,8 +27,8 @@ std::string printable(const std::string& text) {
   return result;
 }
 
-Report::Report(std::string back_end, bool quiet)
-    : back_end_(std::move(back_end)), quiet_(quiet), has_terminal_(isatty(STDERR_FILENO) != 0) {}
+Report::Report(std::string back_end, bool quiet, int terminal)
+    : back_end_(std::move(back_end)), quiet_(quiet), terminal_(terminal) {}
 
 void Report::end_phase() {
   const auto now = Clock::now();
@@ -53,18 +51,18 @@ void Report::begin(const std::string& phase) {
 
 void Report::progress(double share) {
   constexpr std::size_t width = 40;
-  if (quiet_ || !has_terminal_ || Clock::now() - last_drawn_ < std::chrono::milliseconds(100))
+  if (quiet_ || terminal_ < 0 || Clock::now() - last_drawn_ < std::chrono::milliseconds(100))
     return;
   last_drawn_ = Clock::now();
   std::string bar(static_cast<std::size_t>(share * width), '#');
   bar.resize(width, '-');
-  std::fprintf(stderr, "\r%-9s [%s] %3.0f%%", phases_[current_].first.c_str(), bar.c_str(),
-               100 * share);
+  dprintf(terminal_, "\r%-9s [%s] %3.0f%%", phases_[current_].first.c_str(), bar.c_str(),
+          100 * share);
   shows_bar_ = true;
 }
 
 void Report::erase_bar() {
-  if (std::exchange(shows_bar_, false)) std::fputs("\r\033[K", stderr);
+  if (std::exchange(shows_bar_, false)) dprintf(terminal_, "%s", erase_line);
 }
 
 void Report::warn(const std::vector<std::string>& warnings) {

@@ -8,13 +8,16 @@
 
 namespace cli {
 
+inline constexpr const char* erase_line = "\r\033[K";
+
 /// `text` with control characters and bytes that the locale cannot show spelled as \xNN.
 std::string printable(const std::string& text);
 
 /// Notes, warnings and times are held until `finish`, so that a run that fails prints one line.
 class Report {
  public:
-  Report(std::string back_end, bool quiet);
+  /// `terminal` is the descriptor on which a progress bar is drawn, or -1 for none.
+  Report(std::string back_end, bool quiet, int terminal);
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;
   ~Report() { erase_bar(); }
@@ -24,7 +27,7 @@ class Report {
   /// Ends the current phase. The times of phases of one name add up.
   void begin(const std::string& phase);
 
-  /// Shows the share of the phase that is done, if standard error is a terminal.
+  /// Shows the share of the phase that is done.
   void progress(double share);
 
   void note(const std::string& line) { notes_.push_back(line); }
@@ -42,7 +45,7 @@ class Report {
 
   std::string back_end_;
   bool quiet_;
-  bool has_terminal_;
+  int terminal_;
   bool shows_bar_ = false;
   std::vector<std::string> notes_;
   std::vector<std::string> warnings_;

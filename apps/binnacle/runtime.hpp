@@ -1,13 +1,18 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
+#include "commands.hpp"
+
 namespace cli {
 
-/// Starts Kokkos with these flags, and runs `work`, which is told the name of the back end.
-void with_kokkos(std::vector<std::string> flags,
-                 const std::function<void(const std::string&)>& work);
+/// Starts and ends Kokkos, for flags such as --kokkos-help.
+void pass_to_kokkos(const std::vector<std::string>& flags);
+
+/// Runs the command between the start and the end of Kokkos, and of MPI if `with_peers`. Returns
+/// only if it has succeeded.
+void run(const Arguments& arguments, const std::vector<std::string>& kokkos_flags, bool with_peers,
+         int terminal);
 
 }  // namespace cli

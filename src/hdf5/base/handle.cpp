@@ -50,11 +50,16 @@ std::string last_cause() {
 bool last_call_looped() { return read_stack().looped; }
 
 Silence::Silence() {
+  note_step();
+  if (journal != nullptr) ++journal->depth;
   H5Eget_auto2(H5E_DEFAULT, &printer_, &data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Silence::~Silence() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
+Silence::~Silence() {
+  H5Eset_auto2(H5E_DEFAULT, printer_, data_);
+  if (journal != nullptr) --journal->depth;
+}
 
 Handle::~Handle() {
   if (!is_open()) return;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "binnacle/hdf5/file.hpp"
+#include "hdf5/base/journal.hpp"
 
 namespace binnacle::hdf5::detail {
 
@@ -25,11 +26,13 @@ bool last_call_looped();
 
 template <class Result>
 Result check(Result result) {
+  note_step();
   if (result < 0) throw CallFailed(last_cause());
   return result;
 }
 
-/// Keeps HDF5 from printing its error stack, and gives the program its own setting back.
+/// Spans a call of the component. It keeps HDF5 from printing its error stack, and gives the
+/// program its own setting back.
 class Silence {
  public:
   Silence();

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <set>
 
-#include "binnacle/hdf5/detail/system.hpp"
+#include "hdf5/base/system.hpp"
 #include "hdf5/base/text.hpp"
 #include "hdf5/base/values.hpp"
 
@@ -73,6 +73,13 @@ std::optional<FileId> file_id(const std::string& name) {
   struct stat status {};
   if (stat(name.c_str(), &status) != 0) return std::nullopt;
   return FileId(status.st_dev, status.st_ino);
+}
+
+std::optional<int> descriptor_of(hid_t file) {
+  if (H5Pget_driver(Handle(H5Fget_access_plist(file))) != H5FD_SEC2) return std::nullopt;
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor));
+  return *static_cast<int*>(descriptor);
 }
 
 std::size_t element_count(hid_t space) {

@@ -18,6 +18,9 @@ using FileId = std::pair<std::uint64_t, std::uint64_t>;
 /// None if there is no such file.
 std::optional<FileId> file_id(const std::string& name);
 
+/// The POSIX descriptor of an open HDF5 file; none if it has another driver.
+std::optional<int> descriptor_of(hid_t file);
+
 /// Equal for all the paths that lead to one object: its file, and its address there.
 using ObjectId = std::pair<FileId, std::string>;
 

@@ -1,4 +1,4 @@
-#include "binnacle/hdf5/detail/system.hpp"
+#include "hdf5/base/system.hpp"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -7,31 +7,17 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
-#include <filesystem>
 #include <fstream>
+#include <future>
 #include <memory>
-#include <random>
+#include <thread>
+#include <vector>
 
 #include "binnacle/hdf5/file.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// A fixed table, because a signal handler can neither lock nor allocate. Files past its size are
-/// still removed by their destructors.
-std::array<std::atomic<const char*>, 16> pending_names{};
-
-void replace_name(const char* from, const char* to) {
-  for (auto& slot : pending_names) {
-    const char* expected = from;
-    if (slot.compare_exchange_strong(expected, to)) return;
-  }
-}
 
 std::string gibibytes(double bytes) {
   std::array<char, 32> text{};
@@ -55,15 +41,11 @@ double find_memory_limit() {
 
 }  // namespace
 
-double memory_limit() {
-  static const double limit = find_memory_limit();
-  return limit;
-}
-
 void require_memory(double bytes, const std::string& what) {
-  if (bytes <= memory_limit()) return;
+  static const double limit = find_memory_limit();
+  if (bytes <= limit) return;
   throw Error(what + " needs " + gibibytes(bytes) + " of memory, and there are " +
-              gibibytes(memory_limit()));
+              gibibytes(limit));
 }
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
@@ -75,41 +57,24 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
 #endif
 }
 
-PendingFile::PendingFile(std::string path, bool replace)
-    : path_(std::move(path)),
-      temporary_(fs::path(path_).replace_filename(
-          "binnacle-" + std::to_string(std::random_device()()) + ".partial")),
-      replace_(replace) {
-  check_destination();
-  replace_name(nullptr, temporary_.c_str());
+int copying_threads() {
+  // One thread writes what the others prepare, and it cannot keep up with more.
+  static const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  return static_cast<int>(threads);
 }
 
-PendingFile::~PendingFile() {
-  unlink(temporary_.c_str());
-  replace_name(temporary_.c_str(), nullptr);
-}
-
-void PendingFile::check_destination() const {
-  std::error_code absent;
-  if (fs::path(path_).filename().empty()) throw Error("'" + path_ + "' is not a file name");
-  if (!fs::exists(fs::symlink_status(path_, absent))) return;
-  if (fs::exists(path_, absent) && !fs::is_regular_file(path_, absent)) {
-    throw Error(path_ + " exists and is not a regular file");
+void for_each_block_at_once(Rows all, const std::function<void(Rows)>& work, std::int64_t size) {
+  std::atomic<std::int64_t> next{all.begin};
+  const auto take_blocks = [&] {
+    for (std::int64_t begin = 0; (begin = next.fetch_add(size)) < all.end;) {
+      work({begin, std::min(begin + size, all.end)});
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  for (int i = 1; i < copying_threads() && i * size < all.size(); ++i) {
+    helpers.push_back(std::async(take_blocks));
   }
-  if (!replace_) throw Error(path_ + " exists: give --force to replace it");
-}
-
-void PendingFile::commit() {
-  check_destination();
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
-    throw Error("cannot write " + path_ + ": " + std::strerror(errno));
-  }
-}
-
-void PendingFile::remove_all() noexcept {
-  for (const auto& slot : pending_names) {
-    if (const char* name = slot.load()) unlink(name);
-  }
+  take_blocks();
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <new>
 
-#include "binnacle/hdf5/detail/system.hpp"
+#include "hdf5/base/system.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
@@ -108,6 +108,8 @@ bool holds_references(hid_t type) {
   return contains(type, [](hid_t part) { return class_of(part) == H5T_REFERENCE; });
 }
 
+bool is_portable(hid_t type) { return !holds_references(type) && !contains(type, is_pointer); }
+
 std::byte* Room::at_least(std::size_t bytes) {
   if (bytes_ && bytes <= size_) return bytes_.get();
   bytes_.reset();
@@ -124,7 +126,9 @@ Values::Values(Handle type, std::size_t count, const std::string& what, Room* ro
       count_(count),
       size_(size_of(type_)),
       holds_pointers_(contains(type_, is_pointer)) {
-  require_memory(static_cast<double>(count_) * static_cast<double>(size_), what);
+  const double bytes = static_cast<double>(count_) * static_cast<double>(size_);
+  require_memory(bytes, what);
+  note_bytes(bytes);
   data_ = (room != nullptr ? *room : own_).at_least(count_ * size_);
   if (holds_pointers_) std::memset(data(), 0, count_ * size_);
 }

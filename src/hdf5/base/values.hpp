@@ -42,6 +42,9 @@ std::string type_name(hid_t type);
 
 bool holds_references(hid_t type);
 
+/// Whether a value's bytes in memory are those in the file, and mean the same in any other.
+bool is_portable(hid_t type);
+
 /// Uninitialised memory that only grows. Its first use is slow, so it pays to keep it.
 class Room {
  public:

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "binnacle/hdf5/detail/system.hpp"
+#include "hdf5/base/system.hpp"
 #include "hdf5/base/text.hpp"
 #include "hdf5/formats/layout.hpp"
 

@@ -1,7 +1,11 @@
 #include "hdf5/read/array.hpp"
 
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
+
+#include "hdf5/base/system.hpp"
 #include "hdf5/base/values.hpp"
 #include "hdf5/read/storage.hpp"
 
@@ -48,7 +52,40 @@ std::pair<Handle, Handle> RowAccess::select(std::int64_t frame, Rows rows) const
   return {make_space(count), space};
 }
 
+bool RowAccess::read_directly(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
+  constexpr std::int64_t bytes_at_once = std::int64_t{1} << 21;
+  const Handle space(H5Dget_space(dataset_));
+  const Shape shape = shape_of(space);
+  const auto all_rows = static_cast<std::int64_t>(shape.at(row_axis_));
+  auto row_bytes = static_cast<std::int64_t>(size_of(memory_type));
+  for (std::size_t axis = row_axis_ + 1; axis < shape.size(); ++axis) row_bytes *= shape[axis];
+  if (rows.size() * row_bytes < 2 * bytes_at_once) return false;
+
+  // Only a contiguous dataset has an offset.
+  const haddr_t offset = H5Dget_offset(dataset_);
+  if (offset == HADDR_UNDEF || is_external(Handle(H5Dget_create_plist(dataset_))) ||
+      !is_portable(memory_type) ||
+      check(H5Tequal(Handle(H5Dget_type(dataset_)), memory_type)) == 0 ||
+      H5Dget_storage_size(dataset_) != element_count(space) * size_of(memory_type)) {
+    return false;
+  }
+  const auto descriptor = descriptor_of(Handle(H5Iget_file_id(dataset_)));
+  if (!descriptor) return false;
+
+  const auto start = static_cast<off_t>(offset + (frame * all_rows + rows.begin) * row_bytes);
+  std::atomic<bool> is_whole{true};
+  const auto read_bytes = [&](Rows bytes) {
+    if (pread(*descriptor, static_cast<std::byte*>(to) + bytes.begin,
+              static_cast<std::size_t>(bytes.size()), start + bytes.begin) != bytes.size()) {
+      is_whole = false;
+    }
+  };
+  for_each_block_at_once({0, rows.size() * row_bytes}, read_bytes, bytes_at_once);
+  return is_whole;
+}
+
 void RowAccess::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
+  if (read_directly(frame, rows, memory_type, to)) return;
   const auto [memory, file] = select(frame, rows);
   check(H5Dread(dataset_, memory_type, memory, file, H5P_DEFAULT, to));
 }

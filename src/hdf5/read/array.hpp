@@ -23,6 +23,10 @@ class RowAccess {
   void close() { dataset_.close(); }
 
  private:
+  /// Reads a large range that needs no decoding on several threads, which HDF5 cannot. False if
+  /// HDF5 must read it, if only to report a fault.
+  bool read_directly(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const;
+
   /// The spaces in memory and in the file.
   std::pair<Handle, Handle> select(std::int64_t frame, Rows rows) const;
 

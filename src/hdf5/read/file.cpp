@@ -1,6 +1,7 @@
 #include "binnacle/hdf5/file.hpp"
 
 #include "hdf5/read/input.hpp"
+#include "hdf5/stream.hpp"
 
 namespace binnacle::hdf5 {
 
@@ -16,8 +17,32 @@ const std::vector<Set>& File::sets() const { return input_->selected(); }
 const std::vector<std::string>& File::warnings() const { return input_->layout().warnings; }
 
 Domain File::domain(const Set& set) const {
-  return detail::in_context("cannot read " + set.path,
-                            [&] { return input_->domain(input_->index_of(set)); });
+  return detail::domain(*this, set, [&](const Set& other) {
+    detail::Extent extent;
+    std::vector<double> points;
+    const auto measure = [&](detail::Rows rows) {
+      points.resize(static_cast<std::size_t>(rows.size() * other.dimension));
+      extent.join(detail::read_positions(*this, other, rows.begin,
+                                         {points.data(), rows.size(), other.dimension}));
+    };
+    detail::for_each_block({0, other.count}, measure, 16 * detail::block_rows);
+    return extent;
+  });
+}
+
+Domain detail::domain(const File& file, const Set& set,
+                      const std::function<Extent(const Set&)>& measure) {
+  Input& input = *Input::of(file);
+  return input.domain(input.index_of(set), measure);
+}
+
+detail::Extent detail::read_positions(const File& file, const Set& set, std::int64_t first_row,
+                                      Table<double> to) {
+  const Input& input = *Input::of(file);
+  return in_context("cannot read " + set.path, [&] {
+    return input.read_positions(input.index_of(set.path), {first_row, first_row + to.rows},
+                                to.data);
+  });
 }
 
 void detail::read(const File& file, const Set& set, const Selector& what, std::int64_t first_row,

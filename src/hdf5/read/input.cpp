@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <set>
 
+#include "hdf5/base/system.hpp"
 #include "hdf5/base/text.hpp"
 #include "hdf5/base/values.hpp"
+#include "hdf5/read/entries.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
@@ -69,6 +72,19 @@ std::optional<std::int64_t> chosen_step(const Layout& layout, const ReadOptions&
 
 bool has_extent(const Domain& box, int axis) {
   return box.upper[axis] > box.lower[axis] && std::isfinite(box.upper[axis] - box.lower[axis]);
+}
+
+void require_finite(const SetLayout& set, Rows rows, const double* points) {
+  const int dimension = set.info.dimension;
+  for_each_block(rows, [&](Rows block) {
+    std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
+    if (set.info.has(Role::alive)) read_rows(set.role(Role::alive), block, lives.data());
+    for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
+      if (lives[i] == 0 || all_finite(points, dimension)) continue;
+      throw Error(set.info.path + " has a non-finite position in row " +
+                  std::to_string(block.begin + i));
+    }
+  });
 }
 
 }  // namespace
@@ -179,7 +195,7 @@ Domain Input::overridden(const Set& set, Domain stated) const {
   return stated;
 }
 
-Domain Input::domain(std::size_t index) {
+Domain Input::domain(std::size_t index, const std::function<Extent(const Set&)>& measure) {
   const SetLayout& set = layout_.sets[index];
   const Domain stated = overridden(set.info, set.box);
   const bool is_given = !request_.options.box.empty();
@@ -197,7 +213,8 @@ Domain Input::domain(std::size_t index) {
     domain.periodic[axis] = stated.periodic[axis] && has_extent(stated, axis);
     Interval extent(stated.lower[axis], stated.upper[axis]);
     if (!domain.periodic[axis] && !is_given) {
-      extent = bounds_of_step(set.info.step).at(letter);
+      const Extent& all = extent_of_step(set.info.step, measure);
+      extent = {all.lower.at(letter - 'x'), all.upper.at(letter - 'x')};
       if (extent.first > extent.second) extent = {0, 0};
     }
     domain.lower[axis] = extent.first;
@@ -206,49 +223,55 @@ Domain Input::domain(std::size_t index) {
   return domain;
 }
 
-const Input::Bounds& Input::bounds_of_step(std::int64_t step) {
-  if (const auto known = bounds_.find(step); known != bounds_.end()) return known->second;
-  Bounds bounds;
-  for (std::size_t index = 0; index < layout_.sets.size(); ++index) {
-    const Set& set = layout_.sets[index].info;
+const Extent& Input::extent_of_step(std::int64_t step,
+                                    const std::function<Extent(const Set&)>& measure) {
+  if (const auto known = extents_.find(step); known != extents_.end()) return known->second;
+  Extent all;
+  for (const SetLayout& layout : layout_.sets) {
+    const Set& set = layout.info;
     if (set.step != step || !set.has(Role::positions)) continue;
-    std::array<Interval, 3> own;
-    own.fill({HUGE_VAL, -HUGE_VAL});
-    std::vector<double> points;
-    for_each_block({0, set.count}, [&](Rows rows) {
-      points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
-      if (!read_positions(index, rows, points.data())) drop_non_finite(points, set.dimension);
-      widen(own, points, set.dimension);
-    });
+    const Extent own = measure(set);
     for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
-      Interval& all = bounds.emplace(set.axes[axis], own[axis]).first->second;
-      all = {std::min(all.first, own[axis].first), std::max(all.second, own[axis].second)};
+      all.hold(set.axes[axis] - 'x', own.lower[axis], own.upper[axis]);
     }
   }
-  return bounds_[step] = bounds;
+  return extents_[step] = all;
 }
 
-bool Input::read_positions(std::size_t index, Rows rows, double* to) const {
+Extent Input::read_positions(std::size_t index, Rows rows, double* to) const {
   const SetLayout& set = layout_.sets[index];
-  const Quantity& alive = set.role(Role::alive);
   const int dimension = set.info.dimension;
-  bool is_finite = true;
-  for_each_block(rows, [&](Rows block) {
-    double* points = to + (block.begin - rows.begin) * dimension;
-    read_rows(set.role(Role::positions), block, points);
-    if (all_finite(points, block.size() * dimension)) return;
-    is_finite = false;
-    if (!set.selected) return;
+  read_rows(set.role(Role::positions), rows, to);
 
-    std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
-    if (alive.exists()) read_rows(alive, block, lives.data());
-    for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
-      if (lives[i] == 0 || all_finite(points, dimension)) continue;
-      throw Error(set.info.path + " has a non-finite position in row " +
-                  std::to_string(block.begin + i));
-    }
-  });
-  return is_finite;
+  Extent extent;
+  bool are_finite = true;
+  std::mutex joining;
+  const auto measure = [&](Rows block) {
+    const double* points = to + block.begin * dimension;
+    const bool is_finite = all_finite(points, block.size() * dimension);
+    const Extent own = extent_of(points, block.size(), dimension, is_finite);
+    const std::lock_guard lock(joining);
+    extent.join(own);
+    are_finite = are_finite && is_finite;
+  };
+  for_each_block_at_once({0, rows.size()}, measure, block_rows);
+  if (!are_finite && set.selected) require_finite(set, rows, to);
+  return extent;
+}
+
+const std::map<std::string, std::string>& Input::entries() {
+  if (!entries_) entries_ = stored_entries(Node::open(layout_.files.front()));
+  return *entries_;
+}
+
+ArrayPtr Input::stored_permutation(std::size_t index) {
+  const Set& set = layout_.sets[index].info;
+  const auto entry = entries().find(set.path);
+  if (entry == entries().end()) return nullptr;
+  const auto stored = Node::open(layout_.files.front()).find(entry->second + "/permutation");
+  const bool fits = stored && stored->is_dataset() && class_of(stored->type()) == H5T_INTEGER &&
+                    stored->shape() == Shape{static_cast<hsize_t>(set.count)};
+  return fits ? std::make_shared<Array>(*stored) : nullptr;
 }
 
 void Input::read(std::size_t index, const Selector& what, std::int64_t first_row,

@@ -9,6 +9,8 @@
 
 namespace binnacle::hdf5::detail {
 
+using Interval = std::pair<double, double>;
+
 class Input {
  public:
   Input(const std::string& path, const Request& request);
@@ -19,28 +21,35 @@ class Input {
   const Layout& layout() const { return layout_; }
   const std::vector<Set>& selected() const { return selected_; }
 
-  /// The place of a set in the layout.
+  /// The place of a selected set in the layout.
   std::size_t index_of(const Set& set) const;
+  /// The same for any set.
+  std::size_t index_of(const std::string& path) const { return indices_.at(path); }
 
-  Domain domain(std::size_t set);
+  /// What `stored_entries` finds in the first file.
+  const std::map<std::string, std::string>& entries();
+
+  /// The permutation that an earlier sort stored, if there is one and it fits the set.
+  ArrayPtr stored_permutation(std::size_t set);
+
+  /// `measure` is asked once for the extent of each set that an open axis must span.
+  Domain domain(std::size_t set, const std::function<Extent(const Set&)>& measure);
 
   /// `stated` with --box and --periodic applied.
   Domain overridden(const Set& set, Domain stated) const;
 
   /// Row-major. A non-finite position of a live particle in a selected set is an Error.
-  /// Returns whether all are finite.
-  bool read_positions(std::size_t set, Rows rows, double* to) const;
+  /// Returns the extent of the finite ones.
+  Extent read_positions(std::size_t set, Rows rows, double* to) const;
 
   void read(std::size_t set, const Selector& what, std::int64_t first_row,
             const Destination& destination) const;
 
  private:
-  /// Of finite positions, by the letter of the axis.
-  using Bounds = std::map<char, Interval>;
-
   void select();
   void apply_overrides(SetLayout& set) const;
-  const Bounds& bounds_of_step(std::int64_t step);
+  /// By the axes x, y and z.
+  const Extent& extent_of_step(std::int64_t step, const std::function<Extent(const Set&)>& measure);
 
   std::string path_;
   Request request_;
@@ -48,7 +57,8 @@ class Input {
   Layout layout_;
   std::vector<Set> selected_;
   std::map<std::string, std::size_t> indices_;
-  std::map<std::int64_t, Bounds> bounds_;
+  std::map<std::int64_t, Extent> extents_;
+  std::optional<std::map<std::string, std::string>> entries_;
 };
 
 /// The interval that a list X0, X1, Y0, ... gives each axis of a set. The list has a pair for each

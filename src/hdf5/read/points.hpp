@@ -1,16 +1,27 @@
-// Passes over row-major positions while they are still in the cache from being read.
+// Passes over row-major positions.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <utility>
-#include <vector>
 
 namespace binnacle::hdf5::detail {
 
-using Interval = std::pair<double, double>;
+/// The bounds of some points, on their leading axes. Without points they run backwards.
+struct Extent {
+  std::array<double, 3> lower = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  std::array<double, 3> upper = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+
+  void hold(std::size_t axis, double low, double high) {
+    lower[axis] = std::min(lower[axis], low);
+    upper[axis] = std::max(upper[axis], high);
+  }
+  void join(const Extent& other) {
+    for (std::size_t axis = 0; axis < 3; ++axis) hold(axis, other.lower[axis], other.upper[axis]);
+  }
+};
 
 inline bool all_finite(const double* values, std::int64_t count) {
   // Only a full exponent carries into the sign. Unlike std::isfinite, this vectorises.
@@ -24,27 +35,16 @@ inline bool all_finite(const double* values, std::int64_t count) {
   return carries >> 63 == 0;
 }
 
-inline void drop_non_finite(std::vector<double>& points, int dimension) {
-  std::vector<double> kept;
-  for (const double* p = points.data(); p != points.data() + points.size(); p += dimension) {
-    if (all_finite(p, dimension)) kept.insert(kept.end(), p, p + dimension);
+/// Of the finite ones among `count` points. `are_finite` saves a test of each.
+inline Extent extent_of(const double* points, std::int64_t count, int dimension, bool are_finite) {
+  Extent extent;
+  for (const double* p = points; p != points + count * dimension; p += dimension) {
+    if (!are_finite && !all_finite(p, dimension)) continue;
+    extent.hold(0, p[0], p[0]);
+    extent.hold(1, p[1], p[1]);
+    extent.hold(2, p[dimension - 1], p[dimension - 1]);
   }
-  points = std::move(kept);
-}
-
-/// Makes each axis's interval hold the points.
-inline void widen(std::array<Interval, 3>& bounds, const std::vector<double>& points,
-                  int dimension) {
-  const auto hold = [](Interval& interval, double value) {
-    interval = {std::min(interval.first, value), std::max(interval.second, value)};
-  };
-  auto [x, y, z] = bounds;
-  for (const double* p = points.data(); p != points.data() + points.size(); p += dimension) {
-    hold(x, p[0]);
-    hold(y, p[1]);
-    hold(z, p[dimension - 1]);
-  }
-  bounds = {x, y, z};
+  return extent;
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -5,7 +5,7 @@
 #include <climits>
 #include <filesystem>
 
-#include "binnacle/hdf5/detail/system.hpp"
+#include "hdf5/base/system.hpp"
 #include "hdf5/base/values.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -108,6 +108,7 @@ std::vector<std::string> verify_storage(const Node& dataset) {
   if (claimed > best_compression * stored) {
     require_memory(claimed, "the shape of " + dataset.path() + ", which is not backed by data,");
   }
+  note_bytes(claimed);
   return files;
 }
 

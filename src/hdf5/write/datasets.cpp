@@ -60,7 +60,7 @@ Handle create_like(const Node& model, const Shape& shape, hid_t group, const std
       if (chunk.empty() || (limits[axis] != H5S_UNLIMITED && shape[axis] != old_shape[axis])) {
         limits[axis] = shape[axis];
       }
-      if (!chunk.empty()) chunk[axis] = std::clamp<hsize_t>(limits[axis], 1, chunk[axis]);
+      if (!chunk.empty() && limits[axis] > 0) chunk[axis] = std::min(chunk[axis], limits[axis]);
     }
     const auto rank = static_cast<int>(shape.size());
     if (!chunk.empty()) check(H5Pset_chunk(creation, rank, chunk.data()));

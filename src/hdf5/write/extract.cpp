@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "binnacle/hdf5/writer.hpp"
-#include "hdf5/write/index.hpp"
+#include "hdf5/read/entries.hpp"
 #include "hdf5/write/output.hpp"
 #include "hdf5/write/region.hpp"
 
@@ -171,7 +171,8 @@ Extraction run(const std::string& from, const std::string& to, const std::vector
     for (const auto& [index, cut] : cuts) {
       const Selection selection{cut.spans, table_of(cut.picks)};
       if (!cut.picks.empty()) output.write_rows(index, selection, 0);
-      output.write_cells(index, cut.grid, table_of(cut.cells.keys), table_of(cut.cells.offsets));
+      output.entry(index).write_cells(cut.grid, table_of(cut.cells.keys),
+                                      table_of(cut.cells.offsets), true);
       result.rows_read += selection.rows_read();
       result.rows_written += counts[index];
     }

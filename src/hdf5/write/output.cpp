@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
+#include "hdf5/base/system.hpp"
 #include "hdf5/write/corrections.hpp"
-#include "hdf5/write/index.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
@@ -64,19 +63,32 @@ void Output::begin(const std::map<std::size_t, std::int64_t>& rows) {
     create_entries();
     return;
   }
-  stored_ = stored_entries(root_);
   plan_copy(rows);
   targets_ = copy_tree(layout_, plan_, file_, places_, warnings_);
   create_entries();
+  std::uint64_t contiguous = 0;
   for (std::size_t set = 0; set < sets_.size(); ++set) {
     for (const Target& target : targets_[set]) {
-      bytes_to_write_ += static_cast<double>(row_bytes(*target.array)) *
-                         static_cast<double>(*plan_.rows[set] * target.array->frames());
+      const std::uint64_t bytes =
+          row_bytes(*target.array) * *plan_.rows[set] * target.array->frames();
+      bytes_to_write_ += static_cast<double>(bytes);
+      const Handle dataset(H5Dopen2(file_, target.path.c_str(), H5P_DEFAULT));
+      if (check(H5Pget_layout(Handle(H5Dget_create_plist(dataset)))) == H5D_CONTIGUOUS &&
+          H5Dget_storage_size(dataset) == 0) {
+        contiguous += bytes;
+      }
+    }
+    if (layout_.sets[set].selected && !sets_[set].earlier) {
+      contiguous += sizeof(std::uint64_t) * *plan_.rows[set];
     }
   }
+  file_.expect(contiguous);
+
+  Room room;
   for (std::size_t set = 0; set < sets_.size(); ++set) {
-    if (plan_.rows[set] && !layout_.sets[set].selected) {
-      move_arrays(set, {{{0, *plan_.rows[set]}}, {}}, 0);
+    if (layout_.sets[set].selected) continue;
+    for (const Target& target : targets_[set]) {
+      move_array(set, *target.array, {{{0, *plan_.rows[set]}}, {}}, 0, room);
     }
   }
 }
@@ -96,11 +108,6 @@ void Output::plan_copy(const std::map<std::size_t, std::int64_t>& rows) {
     append(warnings_, set.cautions);
     append(plan_.left_out, set.stale);
     append(is_cut ? plan_.left_out : plan_.edited, set.row_lists);
-    for (const ArrayPtr& array : set.arrays) {
-      if (is_cut) break;
-      const auto bytes = static_cast<double>(row_bytes(*array) + sizeof(std::uint64_t));
-      require_memory(bytes * static_cast<double>(set.info.count), "moving " + array->path());
-    }
   }
   for (const Counter& counter : layout_.counters) {
     if (recounts) plan_.edited.push_back(counter.path);
@@ -119,78 +126,68 @@ void Output::plan_copy(const std::map<std::size_t, std::int64_t>& rows) {
 void Output::create_entries() {
   create_index(file_);
   std::size_t number = 0;
-  auto untouched = stored_;
+  std::map<std::string, std::string> untouched;
+  if (kind_ != Kind::cells) untouched = input_->entries();
   for (std::size_t index = 0; index < sets_.size(); ++index) {
     const SetLayout& set = layout_.sets[index];
-    if (kind_ != Kind::cells && plan_.rows[index]) untouched.erase(set.info.path);
+    Progress& progress = sets_[index];
+    if (set.selected) progress.entry = Entry(file_, number++, set.info);
+    if (kind_ == Kind::cells || !plan_.rows[index]) continue;
+    const auto stored = untouched.extract(set.info.path);
     if (!set.selected) continue;
-    sets_[index].entry = entry_path(number);
-    create_entry(file_, number++, set.info);
-    if (kind_ == Kind::cells) continue;
-    create_dataset(file_, sets_[index].entry + "/permutation", H5T_NATIVE_UINT64,
-                   table_shape(*plan_.rows[index], 1))
-        .close();
+
+    const std::string path = progress.entry.permutation_path();
+    write_table_rows(file_, path, *plan_.rows[index], Indices{}, 0);
+    progress.earlier = input_->stored_permutation(index);
+    if (progress.earlier) {
+      targets_[index].push_back({progress.earlier, path});
+    } else if (stored && root_.find(stored.mapped() + "/permutation")) {
+      warnings_.push_back("the stored permutation of " + set.info.path +
+                          " does not fit its rows; the new one counts from this file");
+    }
   }
   for (const auto& entry : untouched) {
     copy_encoded(root_.at(entry.second), file_, entry_path(number++));
   }
 }
 
-void Output::move_arrays(std::size_t set, const Selection& selection, std::int64_t first_row) {
-  Room room;
-  for (const Target& target : targets_[set]) {
-    const Array& array = *target.array;
-    MoveHooks hooks;
-    if (holds_references(array.type())) {
-      if (array.is_joined()) throw Error(array.path() + " holds references into several files");
-      hooks.mend = [&](Values& values) { places_.translate(values, array.prototype()); };
-    }
-    hooks.wrote = [&](double bytes) {
-      bytes_written_ += bytes;
-      if (options_.progress) options_.progress(bytes_written_ / bytes_to_write_);
-    };
-    RowAccess to(file_, target.path, array.row_axis());
-    move_rows(array, selection, to, first_row, room, hooks);
-    to.close();
-  }
+RowAccess Output::open_target(std::size_t set, const Array& array) const {
+  const auto target =
+      std::find_if(targets_[set].begin(), targets_[set].end(),
+                   [&](const Target& other) { return other.array->id() == array.id(); });
+  return {file_, target->path, array.row_axis()};
 }
 
-void Output::write_permutation(std::size_t set, const Selection& selection,
-                               std::int64_t first_row) {
-  const Set& info = layout_.sets[set].info;
-  const auto entry = stored_.find(info.path);
-  auto earlier = entry == stored_.end() ? std::nullopt : root_.find(entry->second + "/permutation");
-  if (earlier && !(earlier->is_dataset() && earlier->shape() == table_shape(info.count, 1) &&
-                   class_of(earlier->type()) == H5T_INTEGER)) {
-    warnings_.push_back("the stored permutation of " + info.path +
-                        " does not fit its rows; the new one counts from this file");
-    earlier.reset();
+void Output::note_written(double bytes) {
+  bytes_written_ += bytes;
+  if (options_.progress) options_.progress(bytes_written_ / bytes_to_write_);
+}
+
+void Output::move_array(std::size_t set, const Array& array, const Selection& selection,
+                        std::int64_t first_row, Room& room) {
+  MoveHooks hooks;
+  if (holds_references(array.type())) {
+    if (array.is_joined()) throw Error(array.path() + " holds references into several files");
+    hooks.mend = [&](Values& values) { places_.translate(values, array.prototype()); };
   }
-  RowAccess to(file_, sets_[set].entry + "/permutation", 0);
-  const Rows rows{first_row, first_row + selection.size()};
-  if (earlier) {
-    Room room;
-    move_rows(Array(*earlier), selection, to, first_row, room);
-  } else if (rows.size() > 0) {
-    to.write(0, rows, H5T_NATIVE_UINT64,
-             kind_ == Kind::cut ? rows_of(selection).data() : selection.picks.data);
-  }
+  hooks.wrote = [&](double bytes) { note_written(bytes); };
+  RowAccess to = open_target(set, array);
+  move_rows(array, selection, to, first_row, room, hooks);
   to.close();
 }
 
-void Output::note_permutation(std::size_t set, Indices permutation, std::int64_t first_row) {
+void Output::check_permutation(std::size_t set, Indices permutation) {
   const auto count = static_cast<std::size_t>(layout_.sets[set].info.count);
-  Progress& progress = sets_[set];
-  progress.taken.resize(count);
-  if (!layout_.sets[set].row_lists.empty()) progress.new_rows.resize(count);
+  std::vector<bool>& taken = sets_[set].taken;
+  taken.resize(count);
   for (std::int64_t i = 0; i < permutation.rows; ++i) {
     const std::uint64_t row = permutation.data[i];
-    if (row >= count || progress.taken[row]) {
+    if (row >= count || taken[row]) {
+      while (i-- > 0) taken[permutation.data[i]] = false;
       throw std::invalid_argument("binnacle::hdf5::write_rows: row " + std::to_string(row) +
                                   " is repeated, or is not among the " + std::to_string(count));
     }
-    progress.taken[row] = true;
-    if (!progress.new_rows.empty()) progress.new_rows[row] = first_row + i;
+    taken[row] = true;
   }
 }
 
@@ -215,32 +212,46 @@ void Output::count_kinds(std::size_t index, const Selection& selection) {
 }
 
 void Output::write_rows(std::size_t set, const Selection& selection, std::int64_t first_row) {
-  const Rows rows{first_row, first_row + selection.size()};
-  sets_[set].written.require_free("write_rows", rows);
+  sets_[set].written.require_free("write_rows", {first_row, first_row + selection.size()});
   if (kind_ == Kind::cut) {
     count_kinds(set, selection);
   } else {
-    note_permutation(set, selection.picks, first_row);
+    check_permutation(set, selection.picks);
   }
-  move_arrays(set, selection, first_row);
-  write_permutation(set, selection, first_row);
-  sets_[set].written.add(rows);
-  if (sets_[set].written.size() == *plan_.rows[set]) sets_[set].taken = std::vector<bool>();
+  Room room;
+  for (const Target& target : targets_[set]) {
+    move_array(set, *target.array, selection, first_row, room);
+  }
+  finish_rows(set, selection, first_row);
 }
 
-void Output::write_cells(std::size_t set, const CellGrid& grid, Indices keys, Indices offsets) {
-  write_entry_cells(create_group(file_, sets_[set].entry), grid, keys, offsets,
-                    kind_ != Kind::cells);
-  sets_[set].num_cells = keys.rows;
+void Output::write_rest(std::size_t set, Indices permutation, std::int64_t first_row) {
+  if (permutation.rows == 0) return;
+  const Selection selection{{{0, layout_.sets[set].info.count}}, permutation};
+  Room room;
+  for (const Target& target : targets_[set]) {
+    if (!is_portable(target.array->type()))
+      move_array(set, *target.array, selection, first_row, room);
+  }
+  finish_rows(set, selection, first_row);
 }
 
-void Output::write_quantity(std::size_t set, const std::string& name, Table<const double> values) {
-  if (values.rows != sets_[set].num_cells) {
-    throw std::invalid_argument("binnacle::hdf5::write_quantity: " + name + " has " +
-                                std::to_string(values.rows) +
-                                " rows, not one for each cell given to write_cells");
+void Output::finish_rows(std::size_t set, const Selection& selection, std::int64_t first_row) {
+  Progress& progress = sets_[set];
+  const std::int64_t count = *plan_.rows[set];
+  const Indices picks = selection.picks;
+  if (!progress.earlier) {
+    std::vector<std::uint64_t> rows;
+    if (kind_ == Kind::cut) rows = rows_of(selection);
+    write_table_rows(file_, progress.entry.permutation_path(), count,
+                     Indices{rows.empty() ? picks.data : rows.data(), picks.rows}, first_row);
   }
-  write_dataset(file_, sets_[set].entry + "/cells/" + name, values);
+  if (kind_ == Kind::reorder && !layout_.sets[set].row_lists.empty()) {
+    progress.new_rows.resize(static_cast<std::size_t>(count));
+    for (std::int64_t i = 0; i < picks.rows; ++i) progress.new_rows[picks.data[i]] = first_row + i;
+  }
+  progress.written.add({first_row, first_row + picks.rows});
+  if (progress.written.size() == count) progress.taken = std::vector<bool>();
 }
 
 const std::string* Output::place_of(const std::string& path) const {

@@ -9,6 +9,7 @@
 
 #include "hdf5/read/input.hpp"
 #include "hdf5/write/datasets.hpp"
+#include "hdf5/write/entry.hpp"
 #include "hdf5/write/output_file.hpp"
 #include "hdf5/write/tree_copy.hpp"
 
@@ -35,15 +36,21 @@ class Output {
   void begin(const std::map<std::size_t, std::int64_t>& rows);
 
   void write_rows(std::size_t set, const Selection& selection, std::int64_t first_row);
-  void write_cells(std::size_t set, const CellGrid& grid, Indices keys, Indices offsets);
-  void write_quantity(std::size_t set, const std::string& name, Table<const double> values);
+
+  /// What is left of `write_rows` once the caller has filled the targets of the portable arrays and
+  /// of the stored permutation. `permutation` is not checked.
+  void write_rest(std::size_t set, Indices permutation, std::int64_t first_row);
+  RowAccess open_target(std::size_t set, const Array& array) const;
+  void note_written(double bytes);
+
+  Entry& entry(std::size_t set) { return sets_[set].entry; }
   std::vector<std::string> commit();
 
  private:
   struct Progress {
-    std::string entry;  ///< its group under /binnacle
+    Entry entry;
+    ArrayPtr earlier;  ///< the input's own permutation, which moves like its rows
     Coverage written;
-    std::int64_t num_cells = -1;
     std::vector<bool> taken;             ///< rows of the input that have been written
     std::vector<std::int64_t> new_rows;  ///< kept only where row lists need it
     std::map<std::size_t, std::uint64_t> kinds;
@@ -51,9 +58,10 @@ class Output {
 
   void plan_copy(const std::map<std::size_t, std::int64_t>& rows);
   void create_entries();
-  void move_arrays(std::size_t set, const Selection& selection, std::int64_t first_row);
-  void write_permutation(std::size_t set, const Selection& selection, std::int64_t first_row);
-  void note_permutation(std::size_t set, Indices permutation, std::int64_t first_row);
+  void move_array(std::size_t set, const Array& array, const Selection& selection,
+                  std::int64_t first_row, Room& room);
+  void finish_rows(std::size_t set, const Selection& selection, std::int64_t first_row);
+  void check_permutation(std::size_t set, Indices permutation);
   void count_kinds(std::size_t set, const Selection& selection);
   void correct_counters();
   const std::string* place_of(const std::string& path) const;
@@ -63,7 +71,6 @@ class Output {
   Kind kind_;
   WriteOptions options_;
   Node root_;
-  std::map<std::string, std::string> stored_;  ///< the input's own entries
   OutputFile file_;
   std::vector<std::string> warnings_;
   Places places_;

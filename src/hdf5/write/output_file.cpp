@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "hdf5/base/text.hpp"
+#include "hdf5/read/array.hpp"
 #include "hdf5/read/storage.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -36,13 +37,16 @@ void create_groups(hid_t location, const std::string& path) {
   }
 }
 
+hsize_t end_of(hid_t file) {
+  hsize_t end = 0;
+  check(H5Fget_filesize(file, &end));
+  return end;
+}
+
 void require_room(hid_t file, hsize_t bytes) {
   constexpr hsize_t for_metadata = hsize_t{1} << 16;
-  void* driver = nullptr;
-  hsize_t end = 0;
-  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &driver));
-  check(H5Fget_filesize(file, &end));
-  const int descriptor = *static_cast<int*>(driver);
+  const hsize_t end = end_of(file);
+  const int descriptor = descriptor_of(file).value_or(-1);
   struct stat before {};
   if (fstat(descriptor, &before) != 0) throw CallFailed(std::strerror(errno));
   const int fault = posix_fallocate(descriptor, static_cast<off_t>(end),
@@ -65,6 +69,14 @@ OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
     file_ = Handle(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_EXCL, creation, access));
   });
+}
+
+void OutputFile::expect([[maybe_unused]] std::uint64_t bytes) const {
+#ifdef FALLOC_FL_KEEP_SIZE
+  // Any fault shows again when the bytes are written.
+  fallocate(descriptor_of(file_).value_or(-1), FALLOC_FL_KEEP_SIZE, 0,
+            static_cast<off_t>(end_of(file_) + bytes));
+#endif
 }
 
 void OutputFile::commit() {
@@ -103,6 +115,7 @@ void copy_encoded(const Node& source, hid_t file, const std::string& path, hid_t
   add(source);
   walk(source, ExternalLinks::skip, add);
   require_room(file, bytes);
+  note_bytes(static_cast<double>(bytes));
   check(H5Ocopy(source, ".", file, path.c_str(), options, link_creation));
 }
 
@@ -111,10 +124,19 @@ Handle create_group(hid_t location, const std::string& path) {
   return Handle(H5Gopen2(location, path.c_str(), H5P_DEFAULT));
 }
 
-Handle create_dataset(hid_t location, const std::string& path, hid_t type, const Shape& shape) {
+void write_table_rows(hid_t location, const std::string& path, std::int64_t all_rows, hid_t type,
+                      Table<const void> table, std::int64_t first_row) {
   create_groups(location, parent_of("/" + path));
-  return Handle(H5Dcreate2(location, path.c_str(), type, make_space(shape), H5P_DEFAULT,
-                           creation_list(H5P_DATASET_CREATE), H5P_DEFAULT));
+  if (check(H5Lexists(location, path.c_str(), H5P_DEFAULT)) == 0) {
+    Handle(H5Dcreate2(location, path.c_str(), type,
+                      make_space(table_shape(all_rows, table.columns)), H5P_DEFAULT,
+                      creation_list(H5P_DATASET_CREATE), H5P_DEFAULT))
+        .close();
+  }
+  if (table.rows == 0) return;
+  RowAccess dataset(location, path, 0);
+  dataset.write(0, {first_row, first_row + table.rows}, type, table.data);
+  dataset.close();
 }
 
 void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,

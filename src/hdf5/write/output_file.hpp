@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "binnacle/hdf5/detail/host.hpp"
-#include "binnacle/hdf5/detail/system.hpp"
 #include "hdf5/base/node.hpp"
+#include "hdf5/base/pending_file.hpp"
 #include "hdf5/base/values.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -20,6 +20,10 @@ class OutputFile {
 
   operator hid_t() const { return file_; }
   const std::string& path() const { return pending_.path(); }
+
+  /// A hint that the file will grow by at least this much. Blocks are quicker to reserve at once.
+  void expect(std::uint64_t bytes) const;
+
   void commit();
 
   /// Runs `work`, and blames a failed HDF5 call on this file.
@@ -45,7 +49,6 @@ void copy_encoded(const Node& source, hid_t file, const std::string& path,
 
 /// Makes the groups above it too.
 Handle create_group(hid_t location, const std::string& path);
-Handle create_dataset(hid_t location, const std::string& path, hid_t type, const Shape& shape);
 
 /// One axis for a single column.
 inline Shape table_shape(std::int64_t rows, std::int64_t columns) {
@@ -54,12 +57,15 @@ inline Shape table_shape(std::int64_t rows, std::int64_t columns) {
   return shape;
 }
 
+/// Writes a range of a dataset of `all_rows` rows, which the first call creates.
+void write_table_rows(hid_t location, const std::string& path, std::int64_t all_rows, hid_t type,
+                      Table<const void> table, std::int64_t first_row);
+
 template <class T>
-void write_dataset(hid_t location, const std::string& path, Table<const T> table) {
-  const hid_t type = native_type(table.data);
-  Handle dataset = create_dataset(location, path, type, table_shape(table.rows, table.columns));
-  if (table.rows > 0) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, table.data));
-  dataset.close();
+void write_table_rows(hid_t location, const std::string& path, std::int64_t all_rows,
+                      Table<const T> table, std::int64_t first_row) {
+  write_table_rows(location, path, all_rows, native_type(table.data),
+                   {table.data, table.rows, table.columns}, first_row);
 }
 
 void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,

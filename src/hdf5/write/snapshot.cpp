@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "binnacle/hdf5/writer.hpp"
-#include "hdf5/read/array.hpp"
+#include "hdf5/base/rows.hpp"
 #include "hdf5/write/output_file.hpp"
 
 namespace binnacle::hdf5 {
@@ -37,11 +37,10 @@ class SnapshotOutput {
                                   std::to_string(table.columns) + ", not " + std::to_string(rows) +
                                   " x " + std::to_string(columns));
     });
-    each_dataset([&](const std::string& name, auto table, std::int64_t columns) {
-      write_dataset_rows("PartType1/" + name, native_type(table.data), table.data, columns,
-                         {first_row, first_row + rows});
+    each_dataset([&](const std::string& name, auto table, std::int64_t) {
+      file_.writing(
+          [&] { write_table_rows(file_, "PartType1/" + name, count_, table, first_row); });
     });
-    has_datasets_ = true;
     written_.add({first_row, first_row + rows});
     if (progress_ && rows > 0) {
       progress_(static_cast<double>(written_.size()) / static_cast<double>(count_));
@@ -54,16 +53,6 @@ class SnapshotOutput {
   }
 
  private:
-  void write_dataset_rows(const std::string& path, hid_t type, const void* data,
-                          std::int64_t columns, Rows rows) {
-    file_.writing([&] {
-      if (!has_datasets_) create_dataset(file_, path, type, table_shape(count_, columns)).close();
-      RowAccess dataset(file_, path, 0);
-      if (rows.size() > 0) dataset.write(0, rows, type, data);
-      dataset.close();
-    });
-  }
-
   void write_header(const Domain& domain) const {
     const Handle header = create_group(file_, "Header");
     const auto of_type_1 = [](std::uint64_t n) {
@@ -105,7 +94,6 @@ class SnapshotOutput {
   std::int64_t count_;
   std::function<void(double)> progress_;
   Coverage written_;
-  bool has_datasets_ = false;
 };
 
 void write_particles(SnapshotWriter& writer, const ParticleTables& particles,

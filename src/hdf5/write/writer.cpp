@@ -1,12 +1,22 @@
 #include "binnacle/hdf5/writer.hpp"
 
-#include <algorithm>
-
+#include "hdf5/stream.hpp"
 #include "hdf5/write/output.hpp"
 
 namespace binnacle::hdf5 {
 
 using detail::Output;
+
+namespace {
+
+/// Runs `work` on the set's entry.
+template <class Work>
+void with_entry(Writer& writer, const Set& set, const Work& work) {
+  Output& output = Output::of(writer);
+  output.file().writing([&] { work(output.entry(output.input().index_of(set))); });
+}
+
+}  // namespace
 
 Writer::Writer(const File& file, const std::string& path, Contents contents,
                const WriteOptions& options)
@@ -50,15 +60,33 @@ void detail::write_cells(Writer& writer, const Set& set, const CellGrid& grid, I
                                              std::to_string(offsets.rows));
   require(keys.rows == 0 || keys.data[keys.rows - 1] >> (dimension * grid.level) == 0,
           "the last key is no cell of level " + std::to_string(grid.level));
-  Output& output = Output::of(writer);
-  output.file().writing(
-      [&] { output.write_cells(output.input().index_of(set), grid, keys, offsets); });
+  with_entry(writer, set, [&](Entry& entry) {
+    require(entry.num_cells() < 0, "the cells of " + set.path + " have been written already");
+    entry.write_cells(grid, keys, offsets, Output::of(writer).kind() != Output::Kind::cells);
+  });
 }
 
 void detail::write_quantity(Writer& writer, const Set& set, const std::string& name,
                             Table<const double> values) {
-  Output& output = Output::of(writer);
-  output.file().writing([&] { output.write_quantity(output.input().index_of(set), name, values); });
+  const std::string call = "binnacle::hdf5::write_quantity: ";
+  with_entry(writer, set, [&](Entry& entry) {
+    if (values.rows != entry.num_cells()) {
+      throw std::invalid_argument(call + name + " has " + std::to_string(values.rows) +
+                                  " rows, not one for each cell given to write_cells");
+    }
+    if (entry.has_cells(name)) throw std::invalid_argument(call + name + " exists already");
+    entry.write_cell_rows(name, values, 0);
+  });
+}
+
+void detail::begin_cells(Writer& writer, const Set& set, const CellGrid& grid,
+                         std::int64_t num_cells) {
+  with_entry(writer, set, [&](Entry& entry) { entry.begin_cells(grid, num_cells); });
+}
+
+void detail::write_cell_rows(Writer& writer, const Set& set, const std::string& name,
+                             const CellValues& values, std::int64_t first_cell) {
+  with_entry(writer, set, [&](Entry& entry) { entry.write_cell_rows(name, values, first_cell); });
 }
 
 }  // namespace binnacle::hdf5

@@ -1,5 +1,6 @@
 """Runs the program named by $BINNACLE in a temporary folder."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -13,6 +14,16 @@ import check
 import h5py
 
 SKIP_STATUS = 77
+
+
+def children(pid):
+    """The ids of the processes that this one has started."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(path.read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(path.parent.name))
+    return found
 
 
 class Case(unittest.TestCase):

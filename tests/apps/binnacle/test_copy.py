@@ -160,6 +160,19 @@ class Copy(harness.Case):
         self.assertIsNone(part["PartType0/Raw"].external)
         self.assertEqual(part["Header"].attrs["NumPart_Total"][0], len(part["PartType0/Raw"]))
 
+    def test_large_datasets_that_are_read_past_hdf5(self):
+        count = 180000
+        with h5py.File("in.h5", "w", userblock_size=512) as file:
+            file.create_group("h5md")
+            group = file.create_group("particles/all")
+            group["position/value"] = samples.random.random((2, count, 3))
+            group["position/step"] = [0, 1]
+            group.create_group("box").attrs["boundary"] = ["none"] * 3
+            values = samples.random.random((count, 3))
+            group["velocity"] = values.astype(">f8")
+            group.create_dataset("force", data=values, external=[("force.bin", 0, values.nbytes)])
+        self.sorts("in.h5")
+
     def test_more_rows_than_one_block(self):
         samples.gadget(counts=(140000,), periodic=False, chunks=True).close()
         self.handles("in.h5")

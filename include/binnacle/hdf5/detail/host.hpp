@@ -20,6 +20,7 @@ struct Table {
 using Selector = std::variant<Role, std::string>;
 using Indices = Table<const std::uint64_t>;
 using Reals = std::variant<Table<const float>, Table<const double>>;
+using CellValues = std::variant<Indices, Table<const double>>;
 using Destination = std::variant<Table<double>, Table<std::int64_t>, Table<std::uint64_t>>;
 
 /// What the keys of a set's cells mean.

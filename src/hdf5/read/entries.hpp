@@ -1,4 +1,4 @@
-// The group /binnacle.
+// What an earlier run has stored in the group /binnacle.
 #pragma once
 
 #include <map>
@@ -10,21 +10,13 @@
 
 namespace binnacle::hdf5::detail {
 
+constexpr std::int32_t format_version = 1;
+
 /// The groups under /binnacle/sets, by the path of the set that each describes. A /binnacle that
 /// this version did not write is an Error.
 std::map<std::string, std::string> stored_entries(const Node& root);
 
 /// None if the entry has no cell index. A malformed one is an Error.
 std::optional<CellGrid> stored_grid(const Node& entry);
-
-/// Makes /binnacle and its group of sets.
-void create_index(hid_t file);
-
-std::string entry_path(std::size_t number);
-void create_entry(hid_t file, std::size_t number, const Set& set);
-
-/// `offsets` has one more row than `keys`.
-void write_entry_cells(hid_t entry, const CellGrid& grid, Indices keys, Indices offsets,
-                       bool with_offsets);
 
 }  // namespace binnacle::hdf5::detail

@@ -1,0 +1,57 @@
+#include "hdf5/write/entry.hpp"
+
+#include "hdf5/read/entries.hpp"
+#include "hdf5/write/output_file.hpp"
+
+namespace binnacle::hdf5::detail {
+
+void create_index(hid_t file) {
+  write_number(create_group(file, "binnacle"), "format_version", format_version);
+  create_group(file, "binnacle/sets");
+}
+
+std::string entry_path(std::size_t number) { return "binnacle/sets/" + std::to_string(number); }
+
+Entry::Entry(hid_t file, std::size_t number, const Set& set)
+    : file_(file), path_(entry_path(number)) {
+  const Handle group = create_group(file_, path_);
+  write_text(group, "path", set.path);
+  if (set.frame) write_number(group, "frame", *set.frame);
+}
+
+void Entry::begin_cells(const CellGrid& grid, std::int64_t num_cells) {
+  const Handle group = create_group(file_, path_);
+  const Domain& box = grid.domain;
+  const int axes = box.dimension;
+  write_numbers(group, "lower", std::vector<double>(box.lower.begin(), box.lower.begin() + axes));
+  write_numbers(group, "upper", std::vector<double>(box.upper.begin(), box.upper.begin() + axes));
+  write_numbers(group, "periodic",
+                std::vector<std::uint8_t>(box.periodic.begin(), box.periodic.begin() + axes));
+  write_text(group, "curve", grid.hilbert ? "hilbert" : "morton");
+  write_number<std::int32_t>(group, "level", grid.level);
+  num_cells_ = num_cells;
+}
+
+bool Entry::has_cells(const std::string& name) const {
+  // It fails if a group on the way is missing.
+  return H5Lexists(file_, (path_ + "/cells/" + name).c_str(), H5P_DEFAULT) > 0;
+}
+
+void Entry::write_cell_rows(const std::string& name, const CellValues& values,
+                            std::int64_t first_cell) const {
+  const auto write = [&](auto table) {
+    write_table_rows(file_, path_ + "/cells/" + name, num_cells_, table, first_cell);
+  };
+  std::visit(write, values);
+}
+
+void Entry::write_cells(const CellGrid& grid, Indices keys, Indices offsets, bool with_offsets) {
+  begin_cells(grid, keys.rows);
+  std::vector<std::uint64_t> counts(static_cast<std::size_t>(keys.rows));
+  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = offsets.data[i + 1] - offsets.data[i];
+  write_cell_rows("key", keys, 0);
+  write_cell_rows("count", Indices{counts.data(), keys.rows}, 0);
+  if (with_offsets) write_cell_rows("offset", Indices{offsets.data, keys.rows}, 0);
+}
+
+}  // namespace binnacle::hdf5::detail
