@@ -18,6 +18,7 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/formats/openpmd.cpp
   hdf5/formats/plain.cpp
   hdf5/read/array.cpp
+  hdf5/read/domain.cpp
   hdf5/read/entries.cpp
   hdf5/read/file.cpp
   hdf5/read/input.cpp
@@ -30,6 +31,7 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/write/gather.cpp
   hdf5/write/output.cpp
   hdf5/write/output_file.cpp
+  hdf5/write/output_rows.cpp
   hdf5/write/pieces.cpp
   hdf5/write/places.cpp
   hdf5/write/snapshot.cpp

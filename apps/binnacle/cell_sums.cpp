@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "binnacle/group/segmented_reduce.hpp"
+#include "hdf5/base/wrap.hpp"
 
 namespace cli {
 namespace {

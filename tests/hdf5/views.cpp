@@ -1,11 +1,13 @@
 #include "binnacle/hdf5/views.hpp"
 
 #include <filesystem>
+#include <functional>
 #include <numeric>
 #include <random>
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/tool_log.hpp"
 
 namespace {
 
@@ -180,4 +182,67 @@ TEST_CASE("hdf5: wrong extents and bad files are told apart") {
                     test::mentions("no cell of level 1"));
   CHECK_THROWS_WITH(hdf5::write_quantity(Exec(), writer, set, "heat", ids),
                     test::mentions("not one for each cell"));
+}
+
+TEST_CASE("hdf5: errors name their call and a refused permutation can be given again") {
+  const Folder folder;
+  const hdf5::File file(folder["in"]);
+  const hdf5::Set& set = file.sets()[0];
+  hdf5::Writer writer(file, folder["out"], Contents::everything);
+  const auto one = view_of<int>({0});
+  hdf5::Set stranger;
+  stranger.path = "/PartType4";
+  CHECK_THROWS_WITH(hdf5::write_rows(Exec(), writer, stranger, one),
+                    test::mentions("binnacle::hdf5::write_rows: /PartType4 is not a set"));
+  CHECK_THROWS_WITH(hdf5::write_snapshot(Exec(), folder["snapshot"], one, one, one, one, channel),
+                    test::mentions("binnacle::hdf5::write_snapshot: positions has 1 numbers"));
+
+  const auto write_cells = [&] {
+    hdf5::write_cells(Exec(), writer, set, channel, binnacle::Curve::morton, 0, one,
+                      view_of<int>({0, count}));
+  };
+  write_cells();
+  CHECK_THROWS_WITH(write_cells(), test::mentions("binnacle::hdf5::write_cells: the cells"));
+  CHECK_THROWS_WITH(hdf5::write_quantity(Exec(), writer, set, "key", one),
+                    test::mentions("binnacle::hdf5::write_quantity: key exists already"));
+
+  CHECK_THROWS_AS(hdf5::write_rows(Exec(), writer, set, view_of<int>({1, 0, 1})),
+                  std::invalid_argument);
+  hdf5::write_rows(Exec(), writer, set, view_of<int>({1, 0, 2, 3, 4, 5, 6, 7}));
+  writer.commit();
+  CHECK(original_rows(folder["out"]) == std::vector<std::uint64_t>{1, 0, 2, 3, 4, 5, 6, 7});
+}
+
+TEST_CASE("hdf5: each call is one region that labels its kernels and allocations") {
+  const Folder folder;
+  const hdf5::File file(folder["in"]);
+  const hdf5::Set& set = file.sets()[0];
+  hdf5::Writer writer(file, folder["out"], Contents::everything);
+  hdf5::SnapshotWriter snapshot(folder["ranges"], count, {});
+  const Kokkos::View<float* [3], Kokkos::LayoutLeft> table("table", count);
+  const auto rows = view_of<int>({0, 1, 2, 3, 4, 5, 6, 7});
+  const auto offsets = view_of<int>({0, 1, 2, 3, 4, 5, 6, 7, 8});
+  const Exec exec;
+
+  const auto check = [](const std::string& call, const std::function<void()>& work) {
+    const std::string name = "binnacle::hdf5::" + call;
+    const test::ToolLog log;
+    work();
+    CHECK(log.regions() == std::vector<std::string>{name});
+    CHECK(log.open_regions() == 0);
+    CHECK_FALSE(log.kernels().empty());
+    CHECK_FALSE(log.allocations().empty());
+    for (const auto& kernel : log.kernels()) CHECK(test::starts_with(kernel.label, name + "::"));
+    for (const auto& label : log.allocations()) CHECK(test::starts_with(label, name + "::"));
+  };
+  check("read", [&] { hdf5::read(exec, file, set, hdf5::Role::positions, table); });
+  check("write_rows", [&] { hdf5::write_rows(exec, writer, set, rows); });
+  check("write_cells", [&] {
+    hdf5::write_cells(exec, writer, set, channel, binnacle::Curve::morton, 1, rows, offsets);
+  });
+  check("write_quantity", [&] { hdf5::write_quantity(exec, writer, set, "place", table); });
+  check("write_particles",
+        [&] { hdf5::write_particles(exec, snapshot, table, table, rows, rows); });
+  check("write_snapshot",
+        [&] { hdf5::write_snapshot(exec, folder["whole"], table, table, rows, rows, channel); });
 }

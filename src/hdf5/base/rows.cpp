@@ -28,9 +28,10 @@ void Coverage::require_free(const std::string& call, Rows rows) const {
   }
 }
 
-void Coverage::require_whole(const std::string& what, std::int64_t count) const {
+void Coverage::require_whole(const std::string& call, const std::string& what,
+                             std::int64_t count) const {
   if (size() == count) return;
-  throw std::logic_error("binnacle::hdf5: cannot commit: " + what + " has " +
+  throw std::logic_error("binnacle::hdf5::" + call + ": " + what + " has " +
                          std::to_string(size()) + " of its " + std::to_string(count) + " rows");
 }
 

@@ -29,8 +29,8 @@ class Coverage {
   void add(Rows rows) { ranges_.push_back(rows); }
   std::int64_t size() const { return total_size(ranges_); }
 
-  /// Throws std::logic_error, naming `what`, unless `count` rows have been written.
-  void require_whole(const std::string& what, std::int64_t count) const;
+  /// Throws std::logic_error, naming `call` and `what`, unless `count` rows have been written.
+  void require_whole(const std::string& call, const std::string& what, std::int64_t count) const;
 
  private:
   std::vector<Rows> ranges_;

@@ -33,15 +33,14 @@ Domain File::domain(const Set& set) const {
 Domain detail::domain(const File& file, const Set& set,
                       const std::function<Extent(const Set&)>& measure) {
   Input& input = *Input::of(file);
-  return input.domain(input.index_of(set), measure);
+  return input.domain(input.index_of(set, "File::domain"), measure);
 }
 
 detail::Extent detail::read_positions(const File& file, const Set& set, std::int64_t first_row,
                                       Table<double> to) {
   const Input& input = *Input::of(file);
   return in_context("cannot read " + set.path, [&] {
-    return input.read_positions(input.index_of(set.path), {first_row, first_row + to.rows},
-                                to.data);
+    return input.read_positions(input.index_of(set), {first_row, first_row + to.rows}, to.data);
   });
 }
 
@@ -49,7 +48,7 @@ void detail::read(const File& file, const Set& set, const Selector& what, std::i
                   const Destination& destination) {
   const Input& input = *Input::of(file);
   in_context("cannot read " + set.path,
-             [&] { input.read(input.index_of(set), what, first_row, destination); });
+             [&] { input.read(input.index_of(set, "read"), what, first_row, destination); });
 }
 
 }  // namespace binnacle::hdf5

@@ -21,10 +21,10 @@ class Input {
   const Layout& layout() const { return layout_; }
   const std::vector<Set>& selected() const { return selected_; }
 
-  /// The place of a selected set in the layout.
-  std::size_t index_of(const Set& set) const;
-  /// The same for any set.
-  std::size_t index_of(const std::string& path) const { return indices_.at(path); }
+  /// The place of a set in the layout.
+  std::size_t index_of(const Set& set) const { return indices_.at(set.path); }
+  /// The same for a set that a user gives to `call`, which must be among the selected ones.
+  std::size_t index_of(const Set& set, const std::string& call) const;
 
   /// What `stored_entries` finds in the first file.
   const std::map<std::string, std::string>& entries();

@@ -1,10 +1,8 @@
 #include "hdf5/write/output.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
-#include "hdf5/base/system.hpp"
 #include "hdf5/write/corrections.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -28,20 +26,6 @@ const std::string& apart_from_inputs(const std::string& path, const Layout& layo
 
 void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
   list.insert(list.end(), more.begin(), more.end());
-}
-
-/// The rows of the input that a selection's picks stand for. Picks ascend if there are several
-/// spans.
-std::vector<std::uint64_t> rows_of(const Selection& selection) {
-  std::vector<std::uint64_t> rows;
-  auto span = selection.spans.begin();
-  std::int64_t before = 0;
-  for (std::int64_t i = 0; i < selection.size(); ++i) {
-    const auto pick = static_cast<std::int64_t>(selection.picks.data[i]);
-    for (; pick >= before + span->size(); ++span) before += span->size();
-    rows.push_back(static_cast<std::uint64_t>(span->begin + pick - before));
-  }
-  return rows;
 }
 
 }  // namespace
@@ -151,109 +135,6 @@ void Output::create_entries() {
   }
 }
 
-RowAccess Output::open_target(std::size_t set, const Array& array) const {
-  const auto target =
-      std::find_if(targets_[set].begin(), targets_[set].end(),
-                   [&](const Target& other) { return other.array->id() == array.id(); });
-  return {file_, target->path, array.row_axis()};
-}
-
-void Output::note_written(double bytes) {
-  bytes_written_ += bytes;
-  if (options_.progress) options_.progress(bytes_written_ / bytes_to_write_);
-}
-
-void Output::move_array(std::size_t set, const Array& array, const Selection& selection,
-                        std::int64_t first_row, Room& room) {
-  MoveHooks hooks;
-  if (holds_references(array.type())) {
-    if (array.is_joined()) throw Error(array.path() + " holds references into several files");
-    hooks.mend = [&](Values& values) { places_.translate(values, array.prototype()); };
-  }
-  hooks.wrote = [&](double bytes) { note_written(bytes); };
-  RowAccess to = open_target(set, array);
-  move_rows(array, selection, to, first_row, room, hooks);
-  to.close();
-}
-
-void Output::check_permutation(std::size_t set, Indices permutation) {
-  const auto count = static_cast<std::size_t>(layout_.sets[set].info.count);
-  std::vector<bool>& taken = sets_[set].taken;
-  taken.resize(count);
-  for (std::int64_t i = 0; i < permutation.rows; ++i) {
-    const std::uint64_t row = permutation.data[i];
-    if (row >= count || taken[row]) {
-      while (i-- > 0) taken[permutation.data[i]] = false;
-      throw std::invalid_argument("binnacle::hdf5::write_rows: row " + std::to_string(row) +
-                                  " is repeated, or is not among the " + std::to_string(count));
-    }
-    taken[row] = true;
-  }
-}
-
-void Output::count_kinds(std::size_t index, const Selection& selection) {
-  const SetLayout& set = layout_.sets[index];
-  const auto counter =
-      std::find_if(layout_.counters.begin(), layout_.counters.end(), [&](const Counter& other) {
-        return other.set == set.info.path && !other.kind_field.empty();
-      });
-  if (counter == layout_.counters.end()) return;
-  const Quantity& field = set.require_field(counter->kind_field);
-  if (field.field.components != 1) return;
-  std::vector<std::int64_t> kinds(static_cast<std::size_t>(selection.rows_read()));
-  std::int64_t* next = kinds.data();
-  for (const Rows& span : selection.spans) {
-    read_exactly(field, span, H5T_NATIVE_INT64, next);
-    next += span.size();
-  }
-  for (std::int64_t i = 0; i < selection.size(); ++i) {
-    ++sets_[index].kinds[static_cast<std::size_t>(std::abs(kinds[selection.picks.data[i]]))];
-  }
-}
-
-void Output::write_rows(std::size_t set, const Selection& selection, std::int64_t first_row) {
-  sets_[set].written.require_free("write_rows", {first_row, first_row + selection.size()});
-  if (kind_ == Kind::cut) {
-    count_kinds(set, selection);
-  } else {
-    check_permutation(set, selection.picks);
-  }
-  Room room;
-  for (const Target& target : targets_[set]) {
-    move_array(set, *target.array, selection, first_row, room);
-  }
-  finish_rows(set, selection, first_row);
-}
-
-void Output::write_rest(std::size_t set, Indices permutation, std::int64_t first_row) {
-  if (permutation.rows == 0) return;
-  const Selection selection{{{0, layout_.sets[set].info.count}}, permutation};
-  Room room;
-  for (const Target& target : targets_[set]) {
-    if (!is_portable(target.array->type()))
-      move_array(set, *target.array, selection, first_row, room);
-  }
-  finish_rows(set, selection, first_row);
-}
-
-void Output::finish_rows(std::size_t set, const Selection& selection, std::int64_t first_row) {
-  Progress& progress = sets_[set];
-  const std::int64_t count = *plan_.rows[set];
-  const Indices picks = selection.picks;
-  if (!progress.earlier) {
-    std::vector<std::uint64_t> rows;
-    if (kind_ == Kind::cut) rows = rows_of(selection);
-    write_table_rows(file_, progress.entry.permutation_path(), count,
-                     Indices{rows.empty() ? picks.data : rows.data(), picks.rows}, first_row);
-  }
-  if (kind_ == Kind::reorder && !layout_.sets[set].row_lists.empty()) {
-    progress.new_rows.resize(static_cast<std::size_t>(count));
-    for (std::int64_t i = 0; i < picks.rows; ++i) progress.new_rows[picks.data[i]] = first_row + i;
-  }
-  progress.written.add({first_row, first_row + picks.rows});
-  if (progress.written.size() == count) progress.taken = std::vector<bool>();
-}
-
 const std::string* Output::place_of(const std::string& path) const {
   const auto object = root_.find(path);
   return object ? places_.find(object->id()) : nullptr;
@@ -277,7 +158,7 @@ std::vector<std::string> Output::commit() {
   for (std::size_t index = 0; index < sets_.size() && kind_ != Kind::cells; ++index) {
     const SetLayout& set = layout_.sets[index];
     if (!set.selected) continue;
-    sets_[index].written.require_whole(set.info.path, *plan_.rows[index]);
+    sets_[index].written.require_whole("Writer::commit", set.info.path, *plan_.rows[index]);
     for (const std::string& list : set.row_lists) {
       if (const std::string* path = place_of(list)) renumber(file_, *path, sets_[index].new_rows);
     }

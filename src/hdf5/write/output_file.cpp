@@ -74,8 +74,9 @@ OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
 void OutputFile::expect([[maybe_unused]] std::uint64_t bytes) const {
 #ifdef FALLOC_FL_KEEP_SIZE
   // Any fault shows again when the bytes are written.
-  fallocate(descriptor_of(file_).value_or(-1), FALLOC_FL_KEEP_SIZE, 0,
-            static_cast<off_t>(end_of(file_) + bytes));
+  [[maybe_unused]] const int ignored =
+      fallocate(descriptor_of(file_).value_or(-1), FALLOC_FL_KEEP_SIZE, 0,
+                static_cast<off_t>(end_of(file_) + bytes));
 #endif
 }
 

@@ -5,6 +5,7 @@
 #include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/space/hilbert.hpp"
 #include "binnacle/space/morton.hpp"
+#include "hdf5/base/wrap.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {

@@ -24,23 +24,17 @@ class SnapshotOutput {
     const std::int64_t rows = particles.ids.rows;
     require_rows("write_particles", first_row, rows, count_);
     written_.require_free("write_particles", {first_row, first_row + rows});
-    const auto each_dataset = [&](const auto& use) {
-      std::visit([&](auto table) { use("Coordinates", table, 3); }, particles.positions);
-      std::visit([&](auto table) { use("Velocities", table, 3); }, particles.velocities);
-      std::visit([&](auto table) { use("Masses", table, 1); }, particles.masses);
-      use("ParticleIDs", particles.ids, 1);
+    const auto write_to = [&](const char* name) {
+      return [this, name, first_row](auto table) {
+        file_.writing([&] {
+          write_table_rows(file_, std::string("PartType1/") + name, count_, table, first_row);
+        });
+      };
     };
-    each_dataset([&](const std::string& name, auto table, std::int64_t columns) {
-      if (table.rows == rows && table.columns == columns) return;
-      throw std::invalid_argument("binnacle::hdf5::write_particles: " + name + " are " +
-                                  std::to_string(table.rows) + " x " +
-                                  std::to_string(table.columns) + ", not " + std::to_string(rows) +
-                                  " x " + std::to_string(columns));
-    });
-    each_dataset([&](const std::string& name, auto table, std::int64_t) {
-      file_.writing(
-          [&] { write_table_rows(file_, "PartType1/" + name, count_, table, first_row); });
-    });
+    std::visit(write_to("Coordinates"), particles.positions);
+    std::visit(write_to("Velocities"), particles.velocities);
+    std::visit(write_to("Masses"), particles.masses);
+    write_to("ParticleIDs")(particles.ids);
     written_.add({first_row, first_row + rows});
     if (progress_ && rows > 0) {
       progress_(static_cast<double>(written_.size()) / static_cast<double>(count_));
@@ -48,7 +42,7 @@ class SnapshotOutput {
   }
 
   void commit() {
-    written_.require_whole(file_.path(), count_);
+    written_.require_whole("SnapshotWriter::commit", file_.path(), count_);
     file_.commit();
   }
 

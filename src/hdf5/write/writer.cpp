@@ -11,9 +11,9 @@ namespace {
 
 /// Runs `work` on the set's entry.
 template <class Work>
-void with_entry(Writer& writer, const Set& set, const Work& work) {
+void with_entry(Writer& writer, const Set& set, const char* call, const Work& work) {
   Output& output = Output::of(writer);
-  output.file().writing([&] { work(output.entry(output.input().index_of(set))); });
+  output.file().writing([&] { work(output.entry(output.input().index_of(set, call))); });
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ std::vector<std::string> Writer::commit() {
 void detail::write_rows(Writer& writer, const Set& set, Indices permutation,
                         std::int64_t first_row) {
   Output& output = Output::of(writer);
-  const std::size_t index = output.input().index_of(set);
+  const std::size_t index = output.input().index_of(set, "write_rows");
   if (output.kind() == Output::Kind::cells) {
     throw std::invalid_argument("binnacle::hdf5::write_rows: the writer is for cells alone");
   }
@@ -60,7 +60,7 @@ void detail::write_cells(Writer& writer, const Set& set, const CellGrid& grid, I
                                              std::to_string(offsets.rows));
   require(keys.rows == 0 || keys.data[keys.rows - 1] >> (dimension * grid.level) == 0,
           "the last key is no cell of level " + std::to_string(grid.level));
-  with_entry(writer, set, [&](Entry& entry) {
+  with_entry(writer, set, "write_cells", [&](Entry& entry) {
     require(entry.num_cells() < 0, "the cells of " + set.path + " have been written already");
     entry.write_cells(grid, keys, offsets, Output::of(writer).kind() != Output::Kind::cells);
   });
@@ -69,7 +69,7 @@ void detail::write_cells(Writer& writer, const Set& set, const CellGrid& grid, I
 void detail::write_quantity(Writer& writer, const Set& set, const std::string& name,
                             Table<const double> values) {
   const std::string call = "binnacle::hdf5::write_quantity: ";
-  with_entry(writer, set, [&](Entry& entry) {
+  with_entry(writer, set, "write_quantity", [&](Entry& entry) {
     if (values.rows != entry.num_cells()) {
       throw std::invalid_argument(call + name + " has " + std::to_string(values.rows) +
                                   " rows, not one for each cell given to write_cells");
@@ -81,12 +81,13 @@ void detail::write_quantity(Writer& writer, const Set& set, const std::string& n
 
 void detail::begin_cells(Writer& writer, const Set& set, const CellGrid& grid,
                          std::int64_t num_cells) {
-  with_entry(writer, set, [&](Entry& entry) { entry.begin_cells(grid, num_cells); });
+  with_entry(writer, set, "begin_cells", [&](Entry& entry) { entry.begin_cells(grid, num_cells); });
 }
 
 void detail::write_cell_rows(Writer& writer, const Set& set, const std::string& name,
                              const CellValues& values, std::int64_t first_cell) {
-  with_entry(writer, set, [&](Entry& entry) { entry.write_cell_rows(name, values, first_cell); });
+  with_entry(writer, set, "write_cell_rows",
+             [&](Entry& entry) { entry.write_cell_rows(name, values, first_cell); });
 }
 
 }  // namespace binnacle::hdf5

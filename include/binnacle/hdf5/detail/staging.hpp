@@ -3,15 +3,16 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
-#include <string>
 #include <type_traits>
 
-#include "binnacle/core/kokkos_version.hpp"
+#include "binnacle/core/call.hpp"
 #include "binnacle/core/span.hpp"
 #include "binnacle/hdf5/detail/host.hpp"
 
 namespace binnacle::hdf5::detail {
 
+using binnacle::detail::are_readable_indices;
+using binnacle::detail::Call;
 using binnacle::detail::ValueOf;
 
 template <class Exec, class View>
@@ -34,7 +35,7 @@ struct Strided {
 template <class To, class From>
 struct ConvertRow {
   Strided<To> to;
-  Strided<const From> from;
+  Strided<From> from;
   std::int64_t columns;
 
   KOKKOS_FUNCTION void operator()(std::int64_t row) const {
@@ -49,24 +50,28 @@ struct ConvertRow {
 template <class T, class Exec, class View>
 class Staged {
  public:
-  Staged(const Exec& exec, const View& view)
-      : exec_(exec),
+  Staged(const Call<Exec>& call, const View& view)
+      : call_(call),
         view_{const_cast<Value*>(view.data()), static_cast<std::int64_t>(view.stride(0)), 1},
         table_{nullptr, static_cast<std::int64_t>(view.extent(0)), 1} {
     if constexpr (binnacle::detail::rank_of<View>() == 2) {
       view_.column_stride = static_cast<std::int64_t>(view.stride(1));
       table_.columns = static_cast<std::int64_t>(view.extent(1));
     }
-    if constexpr (std::is_same_v<T, Value> && is_on_host) {
+    if constexpr (std::is_same_v<T, Value> && is_host<typename View::memory_space>) {
       if (view_.row_stride == table_.columns && view_.column_stride == 1) table_.data = view_.data;
     }
     if (table_.data != nullptr) {
       wait();
       return;
     }
-    packed_ =
-        Packed(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), view.size());
-    host_ = Kokkos::create_mirror_view(packed_);
+    packed_ = call.template allocate<Packed>("packed", view.size());
+    if constexpr (is_host<Memory>) {
+      host_ = packed_;
+    } else {
+      host_ =
+          OnHost(Kokkos::view_alloc(Kokkos::WithoutInitializing, call.label("host")), view.size());
+    }
     table_.data = host_.data();
   }
 
@@ -75,17 +80,16 @@ class Staged {
 
   void store() const {
     if (packed_.size() == 0) return;
-    Kokkos::deep_copy(exec_, packed_, host_);
-    convert<Value, T>(view_, {packed_.data(), table_.columns, 1});
+    if constexpr (!is_host<Memory>) Kokkos::deep_copy(call_.exec(), packed_, host_);
+    call_.for_each("unpack", table_.rows, ConvertRow<Value, T>{view_, packed(), table_.columns});
     wait();
   }
 
   /// The table, holding the View's values.
   Table<const T> load() const {
     if (packed_.size() > 0) {
-      convert<T, Value>({packed_.data(), table_.columns, 1},
-                        {view_.data, view_.row_stride, view_.column_stride});
-      Kokkos::deep_copy(exec_, host_, packed_);
+      call_.for_each("pack", table_.rows, ConvertRow<T, Value>{packed(), view_, table_.columns});
+      if constexpr (!is_host<Memory>) Kokkos::deep_copy(call_.exec(), host_, packed_);
       wait();
     }
     return {table_.data, table_.rows, table_.columns};
@@ -93,45 +97,55 @@ class Staged {
 
  private:
   using Value = ValueOf<View>;
-  using Packed = Kokkos::View<T*, typename Exec::memory_space>;
-  using Mirror = decltype(Kokkos::create_mirror_view(Packed()));
-  static constexpr const char* label = "binnacle::hdf5::stage";
-  static constexpr bool is_on_host = std::is_same_v<typename View::memory_space, Kokkos::HostSpace>;
+  using Memory = typename Exec::memory_space;
+  using Packed = Kokkos::View<T*, Kokkos::LayoutRight, Memory>;
+  using OnHost = Kokkos::View<T*, Kokkos::LayoutRight, Kokkos::HostSpace>;
+  template <class Space>
+  static constexpr bool is_host = std::is_same_v<Space, Kokkos::HostSpace>;
 
-  template <class To, class From>
-  void convert(Strided<To> to, Strided<const From> from) const {
-    using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
-    Kokkos::parallel_for(label, Policy(exec_, 0, table_.rows),
-                         ConvertRow<To, From>{to, from, table_.columns});
-  }
+  Strided<T> packed() const { return {packed_.data(), table_.columns, 1}; }
+  void wait() const { binnacle::detail::fence(call_.exec(), call_.label("wait")); }
 
-  void wait() const { binnacle::detail::fence(exec_, label); }
-
-  Exec exec_;
+  const Call<Exec>& call_;
   Strided<Value> view_;
   Table<T> table_;
   Packed packed_;
-  Mirror host_;
+  OnHost host_;
 };
 
 template <class T, class Exec, class View>
-Staged<T, Exec, View> stage(const Exec& exec, const View& view) {
-  static_assert(is_table<Exec, View>(),
-                "binnacle::hdf5: data must be a View of numbers, of rank 1 or 2, that the "
-                "execution space can reach");
-  return {exec, view};
-}
-
-template <class Exec, class View>
-Staged<std::uint64_t, Exec, View> stage_indices(const Exec& exec, const View& view) {
-  static_assert(binnacle::detail::are_readable_indices<Exec, View>(),
-                "binnacle::hdf5: ids, keys, offsets and permutations must be rank-1 Views of "
-                "integers that the execution space can reach");
-  return {exec, view};
+Staged<T, Exec, View> stage(const Call<Exec>& call, const View& view) {
+  return {call, view};
 }
 
 /// Floats stay floats, and all else becomes double.
 template <class View>
 using RealOf = std::conditional_t<std::is_same_v<ValueOf<View>, float>, float, double>;
+
+template <class Exec, class Positions, class Velocities, class Masses, class Ids>
+constexpr bool are_particles() {
+  return is_table<Exec, Positions>() && is_table<Exec, Velocities>() && is_table<Exec, Masses>() &&
+         are_readable_indices<Exec, Ids>();
+}
+
+template <class Exec, class Positions, class Velocities, class Masses, class Ids>
+void stage_particles(const Call<Exec>& call, SnapshotWriter& writer, const Positions& positions,
+                     const Velocities& velocities, const Masses& masses, const Ids& ids,
+                     std::int64_t first_row) {
+  const auto require_shape = [&](const char* what, const auto& view, std::size_t columns) {
+    call.require(view.extent(0) == ids.size() && view.size() == ids.size() * columns, what, " has ",
+                 view.size(), " numbers in ", view.extent(0), " rows, but needs ", columns,
+                 " for each of the ", ids.size(), " ids");
+  };
+  require_shape("positions", positions, 3);
+  require_shape("velocities", velocities, 3);
+  require_shape("masses", masses, 1);
+  write_particles(
+      writer,
+      {stage<RealOf<Positions>>(call, positions).load(),
+       stage<RealOf<Velocities>>(call, velocities).load(),
+       stage<RealOf<Masses>>(call, masses).load(), stage<std::uint64_t>(call, ids).load()},
+      first_row);
+}
 
 }  // namespace binnacle::hdf5::detail
