@@ -56,14 +56,10 @@ auto group_by(On&& on, const Keys& keys, const Values& values, const Op& op,
   call.require_size("values", rows_of(values), "keys", size_of(keys));
   const bool exact = wants_fixed_point<T, Op>(call, options.reproducible, size_of(keys));
   const int components = components_of(values_of<T>(values));
-  const Grouping<TuningOf<On>, Exec, ValueOf<Keys>, T> grouping(call, keys, components, options);
+  const Grouping<TuningOf<On>, Exec, ValueOf<Keys>, T> grouping(call, keys, components, options,
+                                                                exact);
   auto groups = groups_for<Values>(call, grouping.keys, grouping.counts, components);
-  // The integers of a reproducible sum grow with the results, and like them are allocated here.
-  Call<Exec> apart(call, Apart{});
-  const ReproducibleSum sum = apart.carve([&](Arena& arena) {
-    return ReproducibleSum(arena, exact ? grouping.size() : 0, components);
-  });
-  reduce_with(call, grouping, exact ? &sum : nullptr, values_of<T>(values),
+  reduce_with(call, grouping, grouping.exact_sum(), values_of<T>(values),
               table_of<T>(groups.results), op, false);
   return groups;
 }

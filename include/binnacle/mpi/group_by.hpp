@@ -61,7 +61,7 @@ auto group_by(On&& on, const Communicator& comm, const Keys& keys, const Values&
   comm.together([&] {
     call.require_size("values", rows_of(values), "keys", size_of(keys));
     exact = wants_fixed_point<T, Op>(call, options.reproducible, size_of(keys));
-    local.emplace(call, keys, components, options);
+    local.emplace(call, keys, components, options, false);
   });
 
   GroupOwners<TuningOf<On>, Exec, Key> owners(call, comm, local->keys);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
+#include <utility>
 
 #include "binnacle/core/stored.hpp"
 #include "binnacle/sort/detail/compact.hpp"
@@ -37,18 +39,27 @@ struct SelectRunHeads {
   }
 };
 
+/// `arrays_for(count)` returns where the keys and the offsets of that many runs go.
+template <class Tuning, class Exec, class Reader, class ArraysFor>
+void write_runs(const Call<Exec>& call, const Compaction<Tuning>& compaction, const Reader& sorted,
+                Count n, int shift, const ArraysFor& arrays_for) {
+  SelectRunHeads<Reader> select{sorted, shift, nullptr, nullptr};
+  const Count count = compaction.count(call, select);
+  std::tie(select.keys, select.offsets) = arrays_for(count);
+  compaction.write(call, select);
+  call.for_each("end", 1, Fill<Count>{select.offsets + count, n});
+}
+
 template <class Tuning, class Exec, class Reader>
 auto find_runs(const Call<Exec>& call, const Compaction<Tuning>& compaction, const Reader& sorted,
                Count n, int shift) {
   using Result = KeyRuns<typename Reader::value_type, typename Exec::memory_space>;
-  SelectRunHeads<Reader> select{sorted, shift, nullptr, nullptr};
-  const Count count = compaction.count(call, select);
-  Result result{call.template allocate<decltype(Result::keys)>("keys", count),
-                call.template allocate<decltype(Result::offsets)>("offsets", count + 1)};
-  select.keys = result.keys.data();
-  select.offsets = result.offsets.data();
-  compaction.write(call, select);
-  call.for_each("end", 1, Fill<Count>{select.offsets + count, n});
+  Result result;
+  write_runs(call, compaction, sorted, n, shift, [&](Count count) {
+    result.keys = call.template allocate<decltype(Result::keys)>("keys", count);
+    result.offsets = call.template allocate<decltype(Result::offsets)>("offsets", count + 1);
+    return std::pair(result.keys.data(), result.offsets.data());
+  });
   return result;
 }
 

@@ -13,7 +13,7 @@ namespace detail {
 BINNACLE_INLINE bool is_finite(double x) { return ::fabs(x) <= largest<double>; }
 
 BINNACLE_APART inline double wrapped(double t, double period) {
-  const double rest = is_finite(t) ? ::fmod(t, period) : 0;
+  const double rest = is_finite(t) ? ::fmod(::floor(t), period) : 0;
   return rest < 0 ? rest + period : rest;
 }
 
@@ -37,9 +37,11 @@ struct Axis {
 
   /// The cell of a finite `x`. Outside the box, an open axis clamps and a periodic one wraps.
   BINNACLE_INLINE std::uint32_t cell(double x) const {
-    double t = scale == 0 ? 0 : ::floor((x - lower) * scale);
+    double t = (x - lower) * scale;
     if (periodic && !(lower <= x && x < upper)) t = x == upper ? 0 : wrapped(t, cells);
-    return static_cast<std::uint32_t>(t < 0 ? 0 : t < cells ? t : cells - 1);
+    // The conversion rounds down. A NaN, which is infinity times a scale of 0, gives 0.
+    t = t > 0 ? t : 0;
+    return static_cast<std::uint32_t>(t < cells - 1 ? t : cells - 1);
   }
 
   /// How far through its cell a contained `x` is, from 0 to 1.

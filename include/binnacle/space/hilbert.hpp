@@ -12,9 +12,10 @@ namespace detail {
 template <int D>
 BINNACLE_INLINE constexpr void turn(std::uint32_t (&cell)[D], int axis, int level) {
   const std::uint32_t below = (std::uint32_t{1} << level) - 1;
-  const bool mirror = (cell[axis] >> level & 1) != 0;
-  const std::uint32_t differing = mirror ? 0 : (cell[0] ^ cell[axis]) & below;
-  cell[0] ^= mirror ? below : differing;
+  // Masks, since a branch on these bits is mispredicted half of the time.
+  const std::uint32_t mirrored = below & (0U - (cell[axis] >> level & 1));
+  const std::uint32_t differing = (cell[0] ^ cell[axis]) & (below ^ mirrored);
+  cell[0] ^= mirrored | differing;
   cell[axis] ^= differing;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/group/detail/dense_reducer.hpp"
@@ -76,9 +77,11 @@ class Grouping {
   Kokkos::View<Key*, Memory> keys;
   Kokkos::View<Count*, Memory> counts;
 
+  /// With `exact`, there is room for a reproducible sum.
   template <class Keys>
-  Grouping(Call<Exec>& call, const Keys& input, int components, const GroupOptions& options)
-      : call_(call), n_(size_of(input)), components_(components), options_(options) {
+  Grouping(Call<Exec>& call, const Keys& input, int components, const GroupOptions& options,
+           bool exact)
+      : call_(call), n_(size_of(input)), components_(components), options_(options), exact_(exact) {
     const int end_bit = options.end_bit == -1 ? bits_of<Key> : options.end_bit;
     call.require(0 <= end_bit && end_bit <= bits_of<Key>, "end_bit is ", options.end_bit,
                  ", but a key has ", bits_of<Key>, " bits");
@@ -109,13 +112,8 @@ class Grouping {
     }
   }
 
-  Grouping(const Grouping&) = delete;
-  Grouping& operator=(const Grouping&) = delete;
-  ~Grouping() {
-    if (offsets_.size() > 0) fence(call_.exec(), call_.label("offsets"));  // which are freed here
-  }
-
   Count size() const { return size_of(keys); }
+  const ReproducibleSum* exact_sum() const { return exact_ ? &sum_ : nullptr; }
 
   template <class Values, class U, class Op>
   void operator()(const Call<Exec>& call, const Values& values, const Table<U>& results,
@@ -123,7 +121,7 @@ class Grouping {
     if constexpr (has_atomics<T>) {
       if (ids_) return one_pass(GroupsOfKeys<Key>{*ids_, {groups_}})(call, values, results, op);
     }
-    segments_->run(call, OffsetCursor<Span<const Count>>{{offsets_.data()}, size()},
+    segments_->run(call, OffsetCursor<Span<const Count>>{{offsets_}, size()},
                    PermutedValues<Values>{values, reinterpret_cast<const Count*>(permutation_)},
                    results, op);
   }
@@ -158,6 +156,22 @@ class Grouping {
     return {ids, n_, options_.strategy != Strategy::atomics, arrays_};
   }
 
+  // Temporaries that grow with the groups lie behind the counts, and live as long: Kokkos would
+  // fence every instance to free them.
+  void allocate(Count groups, Count num_offsets) {
+    const auto take = [&](Arena arena) {
+      arena.take<Count>(groups);
+      offsets_ = arena.take<Count>(num_offsets);
+      if (exact_) sum_ = {arena, groups, components_};
+      return arena.bytes();
+    };
+    keys = call_.template allocate<decltype(keys)>("keys", groups);
+    const auto block =
+        call_.template allocate<decltype(counts)>("counts", take(Arena()) / sizeof(Count));
+    take(Arena(reinterpret_cast<char*>(block.data())));
+    counts = Kokkos::subview(block, std::pair<Count, Count>(0, groups));
+  }
+
   void find_by_counting(const Span<const Key>& given, const Range& range) {
     const auto span = static_cast<Count>(range.high - range.low + 1);
     ids_ = IdsAbove<Key>{given, range.low};
@@ -165,8 +179,7 @@ class Grouping {
                 Sum{}, false);
     const Compaction<Tuning> compaction = compaction_->of_size(call_.exec(), span);
     SelectOccupied<Key> select{range.low, dense_counts_, groups_, nullptr, nullptr};
-    keys = call_.template allocate<decltype(keys)>("keys", compaction.count(call_, select));
-    counts = call_.template allocate<decltype(counts)>("counts", size());
+    allocate(compaction.count(call_, select), 0);
     select.keys = keys.data();
     select.counts = counts.data();
     compaction.write(call_, select);
@@ -177,17 +190,19 @@ class Grouping {
       sorter_->run(call_, {reinterpret_cast<StoredKey<Key>*>(const_cast<Key*>(given.data))});
       given = {reinterpret_cast<const Key*>(sorter_->sorted_keys().data)};
     }
-    const auto found = find_runs(call_, compaction_->of_size(call_.exec(), n_), given, n_, 0);
-    keys = found.keys;
-    offsets_ = found.offsets;
-    counts = call_.template allocate<decltype(counts)>("counts", size());
-    call_.for_each("counts", size(), RunLengths{offsets_.data(), counts.data()});
+    write_runs(call_, compaction_->of_size(call_.exec(), n_), given, n_, 0, [&](Count groups) {
+      allocate(groups, groups + 1);
+      return std::pair(keys.data(), offsets_);
+    });
+    call_.for_each("counts", size(), RunLengths{offsets_, counts.data()});
   }
 
   const Call<Exec>& call_;
   Count n_;
   int components_;
   GroupOptions options_;
+  bool exact_;
+  ReproducibleSum sum_;
   std::optional<Compaction<Tuning>> compaction_;
 
   std::optional<IdsAbove<Key>> ids_;
@@ -197,7 +212,7 @@ class Grouping {
 
   std::optional<Sort> sorter_;
   std::uint64_t* permutation_ = nullptr;
-  Kokkos::View<Count*, Memory> offsets_;
+  Count* offsets_ = nullptr;
   std::optional<SegmentReducer<Tuning>> segments_;
 };
 

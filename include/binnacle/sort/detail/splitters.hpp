@@ -63,17 +63,20 @@ struct SplitterDigits {
   }
 };
 
-/// The same digits for a host thread. A table over equal cells of the splitters' range leaves most
-/// keys one splitter to compare with.
+/// The same digits for a host thread. A table over equal cells of the splitters' range starts the
+/// search, which for even keys leaves one step.
 template <class Key, int Radix>
 struct TabledSplitterDigits {
   using Bits = typename KeyOrder<Key>::Bits;
   static constexpr int cell_bits = 12;
   struct Scratch {
-    Bits splitters[Radix];
+    /// Padded, so that a search may run past the end.
+    Bits splitters[2 * Radix];
     /// The number of splitters in earlier cells.
-    std::uint8_t before[(1 << cell_bits) + 1];
+    std::uint8_t before[1 << cell_bits];
     int shift;
+    /// The first step of a search that covers the fullest cell.
+    int first_step;
   };
 
   KeyOrder<Key> order;
@@ -82,31 +85,40 @@ struct TabledSplitterDigits {
 
   template <class Shape>
   BINNACLE_INLINE void prepare(int /*thread*/, Scratch& scratch) const {
-    for (int i = 0; i < fan - 1; ++i) scratch.splitters[i] = splitters[i];
+    for (int i = 0; i < 2 * Radix; ++i)
+      scratch.splitters[i] = i < fan - 1 ? splitters[i] : largest<Bits>;
     scratch.shift = max(0, bit_width(splitters[fan - 2] - splitters[0]) - cell_bits);
-    for (int cell = 0, count = 0; cell <= 1 << cell_bits; ++cell) {
-      while (count < fan - 1 &&
-             static_cast<int>((splitters[count] - splitters[0]) >> scratch.shift) < cell)
-        ++count;
+    int fullest = 1;
+    for (int cell = 0, count = 0; cell < 1 << cell_bits; ++cell) {
       scratch.before[cell] = static_cast<std::uint8_t>(count);
+      while (count < fan - 1 &&
+             static_cast<int>((splitters[count] - splitters[0]) >> scratch.shift) == cell)
+        ++count;
+      fullest = max(fullest, count - scratch.before[cell]);
     }
+    scratch.first_step = 1 << (bit_width(fullest) - 1);
   }
 
+  // All keys take the same steps, side by side, so that no branch depends on them.
   template <int Items>
   BINNACLE_INLINE void classify(const Scratch& scratch, const Key (&keys)[Items],
                                 int (&digits)[Items]) const {
     const Bits low = scratch.splitters[0];
     const Bits high = scratch.splitters[fan - 2];
     const int shift = scratch.shift;
+    Bits bits[Items];
+    Count found[Items];
     for (int item = 0; item < Items; ++item) {
-      const Bits bits = order(keys[item]);
-      const Bits cell = (min(max(bits, low), high) - low) >> shift;
-      int digit = scratch.before[cell];
-      for (int left = scratch.before[cell + 1] - digit; left > 1; left -= left / 2) {
-        digit += scratch.splitters[digit + left / 2 - 1] <= bits ? left / 2 : 0;
-      }
-      digits[item] = digit + (scratch.splitters[digit] <= bits);
+      bits[item] = order(keys[item]);
+      found[item] = scratch.before[(min(max(bits[item], low), high) - low) >> shift];
     }
+    for (Count step = scratch.first_step; step > 0; step /= 2) {
+      const Bits* const ahead = scratch.splitters + step - 1;
+      for (int item = 0; item < Items; ++item)
+        found[item] += step & -Count{ahead[found[item]] <= bits[item]};
+    }
+    for (int item = 0; item < Items; ++item)
+      digits[item] = min(static_cast<int>(found[item]), fan - 1);
   }
 };
 
