@@ -25,14 +25,21 @@ function(binnacle_add_tests target)
   binnacle_compile_options(${target})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   foreach(source IN LISTS ARGN)
-    file(STRINGS ${source} cases REGEX "^(TEMPLATE_|TUNED_)?TEST_CASE\\(")
+    file(STRINGS ${source} cases REGEX "^(TEMPLATE_|TUNED_|ABORT_)?TEST_CASE\\(")
     foreach(case IN LISTS cases)
-      if(NOT case MATCHES "^(TEMPLATE_|TUNED_)?TEST_CASE\\(\"([^\",]+)\"")
+      if(NOT case MATCHES "^(TEMPLATE_|TUNED_|ABORT_)?TEST_CASE\\(\"([^\",]+)\"")
         message(FATAL_ERROR "${source}: cannot read the name in ${case}")
       endif()
       set(names "${CMAKE_MATCH_2}")
       set(suffix "")
-      if(CMAKE_MATCH_1 STREQUAL "TUNED_")
+      if(CMAKE_MATCH_1 STREQUAL "ABORT_")
+        # CTest fails a program that aborts, so a shell stands between.
+        string(REGEX REPLACE ".*: " "binnacle: [^\n]*" message "${names}")
+        add_test(NAME "${names}" COMMAND sh -c "\"$@\"; true" sh $<TARGET_FILE:${target}> "${names}")
+        set_tests_properties("${names}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}"
+                             SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+        continue()
+      elseif(CMAKE_MATCH_1 STREQUAL "TUNED_")
         set(names "${names} - Usual" "${names} - Tiny")
       elseif(CMAKE_MATCH_1)
         set(suffix " - *")
@@ -49,10 +56,14 @@ binnacle_add_tests(binnacle-tests
   core/core_test.cpp
   team/team_test.cpp
   sort/sort_test.cpp sort/sort_types_test.cpp sort/merge_sort_test.cpp sort/counting_test.cpp
-  sort/scale_test.cpp
   group/bin_test.cpp group/permute_test.cpp group/group_reduce_test.cpp group/group_by_test.cpp
   space/space_test.cpp space/deposit_test.cpp
   apps/mpcd/fluid_test.cpp)
+binnacle_add_tests(binnacle-contract-tests
+  contracts/calls.cpp contracts/contracts_test.cpp contracts/preconditions_test.cpp
+  contracts/large_test.cpp sort/edge_test.cpp)
+add_test(NAME "every call gives the same bits again and again in two processes at once"
+         COMMAND sh -c "\"$@\" & \"$@\" && wait $!" sh $<TARGET_FILE:binnacle-contract-tests> "*on two instances at once")
 if(Kokkos_ENABLE_OPENMP)
   set_tests_properties("TeamRank by match in a warp of 64 host threads" PROPERTIES
     ENVIRONMENT OMP_NUM_THREADS=64)
@@ -74,6 +85,7 @@ if(BINNACLE_ENABLE_BENCH)
 endif()
 if(BINNACLE_ENABLE_APPS)
   add_test(NAME "the examples run" COMMAND binnacle-example)
+  add_test(NAME "the team example runs" COMMAND binnacle-example-team)
 endif()
 
 if(BINNACLE_ENABLE_HDF5)

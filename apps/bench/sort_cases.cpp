@@ -35,6 +35,13 @@ struct OneOfTwo {
   KOKKOS_FUNCTION Key operator()(Size i) const { return RandomBits{64}(RandomBits{1}(i)); }
 };
 
+struct MostlyEqual {
+  KOKKOS_FUNCTION Key operator()(Size i) const {
+    const Key key = RandomBits{63}(i);
+    return key % 10 == 0 ? key : Key{1} << 60;
+  }
+};
+
 struct Backwards {
   Array<Key> keys;
   KOKKOS_FUNCTION Key operator()(Size i) const { return keys(keys.size() - 1 - i); }
@@ -88,6 +95,13 @@ void add_sort_cases(std::vector<Case>& cases) {
   cases.push_back(morton_case("sort.morton.plummer", Model::plummer));
   cases.push_back(morton_case("sort.morton.clumps", Model::clumps));
   cases.push_back({"sort.worst", full_size, worst_case});
+  cases.push_back({"sort.mostly_equal", 1'000'000, [](Size n) -> std::vector<Row> {
+                     const double ours =
+                         against_radix(tabulate<Key>(n, MostlyEqual{}), 63).binnacle_ms;
+                     const double random =
+                         against_radix(tabulate<Key>(n, RandomBits{63}), 63).binnacle_ms;
+                     return {against(n, ours, {{"binnacle on random keys", random}})};
+                   }});
   cases.push_back({"sort.n14", 1 << 14, small_case});
   cases.push_back({"sort.n17", 1 << 17, small_case});
   cases.push_back({"sort.n20", 1 << 20, small_case});

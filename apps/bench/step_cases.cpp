@@ -116,7 +116,7 @@ struct Nudge {
     const double square = x(i) * x(i) + y(i) * y(i) + z(i) * z(i);
     const double density = static_cast<double>(x.size()) * 0.238732 * ::pow(1 + square, -2.5);
     models::Random random(8, i);
-    const models::Vector step = models::detail::on_sphere(random, 0.1 / ::cbrt(density));
+    const models::Vector step = models::on_sphere(random, 0.1 / ::cbrt(density));
     x(i) += step[0];
     y(i) += step[1];
     z(i) += step[2];

@@ -51,8 +51,6 @@ class Random {
   std::uint64_t state_;
 };
 
-namespace detail {
-
 /// A vector of the given length in a uniformly random direction, by Marsaglia's method.
 KOKKOS_INLINE_FUNCTION Vector on_sphere(Random& random, double length) {
   for (;;) {
@@ -64,6 +62,8 @@ KOKKOS_INLINE_FUNCTION Vector on_sphere(Random& random, double length) {
     return {{u * ring, v * ring, length * (1 - 2 * s)}};
   }
 }
+
+namespace detail {
 
 KOKKOS_INLINE_FUNCTION Particle plummer(Random& random) {
   // The mass within r is u^3 for u = r / sqrt(1 + r^2), and the largest of three draws has that

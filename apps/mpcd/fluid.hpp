@@ -63,7 +63,7 @@ class Fluid {
     Kokkos::parallel_for(
         "mpcd::fill", Range(workspace_.exec(), 0, size_), KOKKOS_LAMBDA(std::int64_t i) {
           models::Random random(settings.seed, i);
-          const models::Vector velocity = models::detail::on_sphere(random, std::sqrt(3.0));
+          const models::Vector velocity = models::on_sphere(random, std::sqrt(3.0));
           for (int axis = 0; axis < 3; ++axis) {
             x(i, axis) = settings.side * random.uniform();
             v(i, axis) = velocity[axis];
@@ -117,7 +117,7 @@ class Fluid {
           constexpr double cosine = -0.6427876096865393;
           constexpr double sine = 0.766044443118978;
           models::Random random(seed, cell);
-          const models::Vector pole = models::detail::on_sphere(random, 1);
+          const models::Vector pole = models::on_sphere(random, 1);
           const int count = offsets(cell + 1) - offsets(cell);
           for (int i = offsets(cell); i < offsets(cell + 1); ++i) {
             double relative[3];

@@ -3,6 +3,7 @@
 #include <KokkosSparse_spmv.hpp>
 
 #include "space/reference_deposit.hpp"
+#include "support/tool_log.hpp"
 
 using namespace test;
 using Points = Kokkos::View<double* [3], Kokkos::LayoutRight, Memory>;
@@ -50,4 +51,24 @@ TEST_CASE("spmv with deposit_matrix deposits and its transpose interpolates") {
               return std::inner_product(shares.begin(), shares.end(), levels.begin(), 0.0);
             }));
   }
+}
+
+TEST_CASE("deposit_matrix keeps the contracts of every call") {
+  const binnacle::Grid<3> grid{{{{0, 0, 0}}, {{1, 1, 1}}}, {{2, 2, 2}}};
+  const auto memory = to_device(std::vector<double>{0.5, 0.5, 0.5, 7, 7, 7});
+  const auto entries = [&] {
+    return binnacle::kernels::deposit_matrix(Exec(), Points(memory.data(), 2), grid).nnz();
+  };
+  for (int failing = 0; failing < 5; ++failing) {
+    const ToolLog log(failing);
+    REQUIRE_THROWS_WITH(entries(), mentions("out of memory"));
+    REQUIRE(log.open_regions() == 0);
+  }
+  const ToolLog log;
+  REQUIRE(entries() == 8);
+  REQUIRE(log.regions() == std::vector<std::string>{"binnacle::deposit_matrix"});
+  REQUIRE(starts_with(log.kernels().at(0).label, "binnacle::deposit_matrix::"));
+  REQUIRE_THROWS_WITH(
+      binnacle::kernels::deposit_matrix(Exec(), Points(memory.data(), 1 << 28), grid),
+      mentions("binnacle::deposit_matrix: the matrix has a 32-bit type"));
 }

@@ -11,7 +11,9 @@ void test::download(void* host, const void* device, std::size_t bytes) {
 }
 
 std::vector<test::Exec> test::two_instances() {
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#if KOKKOS_VERSION >= 40000
+  // OpenMP needs a thread for each.
+  if (Exec().concurrency() == 1 && std::string(Exec::name()) != "Serial") return {Exec(), Exec()};
   return Kokkos::Experimental::partition_space(Exec(), std::vector<int>{1, 1});
 #else
   return {Exec(), Exec()};

@@ -21,7 +21,7 @@ using Array = Kokkos::View<T*, Kokkos::LayoutRight, Memory>;
 using Bytes = Kokkos::View<char*, Memory, Kokkos::MemoryUnmanaged>;
 using HostBytes = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
-/// Two instances that run at once on a GPU, and the default one twice on the host.
+/// Two instances, which run at once on a GPU. Where Kokkos cannot make two, the default one twice.
 std::vector<Exec> two_instances();
 
 /// Copies bytes in either direction.
