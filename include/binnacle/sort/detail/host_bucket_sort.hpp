@@ -5,6 +5,7 @@
 // insertion, or else are sorted the same way, on a range that is narrower by the prefix.
 #pragma once
 
+#include "binnacle/core/key_codec.hpp"
 #include "binnacle/sort/detail/thread_steps.hpp"
 
 namespace binnacle::detail {
