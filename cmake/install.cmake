@@ -13,3 +13,11 @@ install(FILES
   cmake/binnacle-dependencies.cmake
   DESTINATION ${binnacle_config_folder})
 install(FILES LICENSE TYPE DOC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_VENDOR binnacle)
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_SOURCE_IGNORE_FILES "/build/" "/\\\\.git/")
+  include(CPack)
+endif()

@@ -69,10 +69,10 @@ if(Kokkos_ENABLE_OPENMP)
     ENVIRONMENT OMP_NUM_THREADS=64)
 endif()
 
-# Lets Open MPI run as root, and more ranks than there are cores.
+# Lets Open MPI run as root, with more ranks than there are cores, and with the leaks that it has.
 set(binnacle_mpi_test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
-    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ASAN_OPTIONS=detect_leaks=0)
 if(BINNACLE_ENABLE_MPI)
   add_subdirectory(mpi)
 endif()
@@ -87,6 +87,10 @@ if(BINNACLE_ENABLE_APPS)
   add_test(NAME "the examples run" COMMAND binnacle-example)
   add_test(NAME "the team example runs" COMMAND binnacle-example-team)
 endif()
+
+# package/run builds this as a project of its own. Here it only gives clang-tidy its flags.
+add_executable(binnacle-consumer EXCLUDE_FROM_ALL package/consumer.cpp)
+target_link_libraries(binnacle-consumer PRIVATE binnacle::binnacle)
 
 if(BINNACLE_ENABLE_HDF5)
   add_subdirectory(hdf5)

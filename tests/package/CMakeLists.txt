@@ -1,0 +1,22 @@
+# A user's project, which gets binnacle in the way that ROUTE names.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+add_executable(consumer consumer.cpp)
+if(ROUTE STREQUAL "find_package")
+  find_package(binnacle 1.0 REQUIRED COMPONENTS ${COMPONENTS})
+  foreach(component IN LISTS COMPONENTS)
+    target_link_libraries(consumer PRIVATE binnacle::${component})
+    target_compile_definitions(consumer PRIVATE WITH_${component})
+  endforeach()
+elseif(ROUTE STREQUAL "add_subdirectory")
+  # The parent has its Kokkos first, and binnacle must not look for another.
+  find_package(Kokkos REQUIRED)
+  set(CMAKE_DISABLE_FIND_PACKAGE_Kokkos ON)
+  add_subdirectory(${SOURCE} binnacle)
+elseif(ROUTE STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(binnacle GIT_REPOSITORY ${SOURCE} GIT_TAG ${TAG})
+  FetchContent_MakeAvailable(binnacle)
+endif()
+target_link_libraries(consumer PRIVATE binnacle::binnacle)
