@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "binnacle/hdf5/views.hpp"
+#include "binnacle/hdf5/hdf5.hpp"
 #include "commands.hpp"
 #include "common/models.hpp"
 #include "kernels.hpp"

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "binnacle/hdf5/views.hpp"
+#include "binnacle/hdf5/hdf5.hpp"
 #include "commands.hpp"
 #include "hdf5/stream.hpp"
 #include "ranks.hpp"

@@ -1,5 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <binnacle/hdf5/views.hpp>
+#include <binnacle/hdf5/hdf5.hpp>
 #include <iostream>
 
 #include "fluid.hpp"

@@ -1,4 +1,4 @@
-#include "binnacle/hdf5/views.hpp"
+#include "binnacle/hdf5/hdf5.hpp"
 
 #include <filesystem>
 #include <functional>

@@ -1,7 +1,7 @@
 #include <binnacle/binnacle.hpp>
 #include <iostream>
 #ifdef WITH_hdf5
-#include <binnacle/hdf5/file.hpp>
+#include <binnacle/hdf5/hdf5.hpp>
 #endif
 #ifdef WITH_mpi
 #include <binnacle/mpi/mpi.hpp>

@@ -1,4 +1,4 @@
-// The particle sets of an HDF5 file. views.hpp reads them.
+// The particle sets of an HDF5 file. hdf5.hpp reads them.
 #pragma once
 
 #include <array>

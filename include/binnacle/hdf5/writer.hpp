@@ -1,4 +1,4 @@
-// The files that binnacle writes. views.hpp fills them.
+// The files that binnacle writes. hdf5.hpp fills them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The compiled calls behind views.hpp. They work on row-major host memory.
+// The compiled calls behind hdf5.hpp. They work on row-major host memory.
 #pragma once
 
 #include <cstdint>
