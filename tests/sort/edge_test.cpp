@@ -130,6 +130,7 @@ TEST_CASE("bin takes a column of narrow ids and more bins than they can name") {
       const Column permutation(std::vector<int>(n, -1));
       const Column offsets(std::vector<int>(bins + 1, -1));
       binnacle::bin(Exec(), given.view(), permutation.view(), offsets.view());
+      REQUIRE(given.holds(ids));
       REQUIRE(permutation.holds(sorted_order(bin_of)));
       REQUIRE(offsets.holds(tabulate(bins + 1, [&](Size bin) -> int {
         return std::count_if(bin_of.begin(), bin_of.end(), [&](Size b) { return b < bin; });
