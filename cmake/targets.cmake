@@ -16,6 +16,8 @@ function(binnacle_compile_options target)
       target_compile_options(${target} PRIVATE --fmad=false)
     endif()
   endif()
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   if(BINNACLE_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

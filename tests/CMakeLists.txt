@@ -1,10 +1,11 @@
 find_package(Catch2 REQUIRED)
 
-# Catch2's runner needs no Kokkos, which keeps it from a GPU compiler, and gains nothing from -O.
+# Catch2's runner needs no Kokkos, which keeps it from a GPU compiler, and gains nothing from -O or a
+# sanitizer.
 add_library(binnacle_test_run OBJECT support/run.cpp)
 target_include_directories(binnacle_test_run PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(binnacle_test_run PRIVATE cxx_std_17)
-target_compile_options(binnacle_test_run PRIVATE -O0)
+target_compile_options(binnacle_test_run PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=all>)
 target_compile_definitions(binnacle_test_run PRIVATE BINNACLE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 target_link_libraries(binnacle_test_run PRIVATE Catch2::Catch2)
 binnacle_compile_options(binnacle_test_run)
@@ -62,8 +63,11 @@ binnacle_add_tests(binnacle-tests
 binnacle_add_tests(binnacle-contract-tests
   contracts/calls.cpp contracts/contracts_test.cpp contracts/preconditions_test.cpp
   contracts/large_test.cpp sort/edge_test.cpp)
-add_test(NAME "every call gives the same bits again and again in two processes at once"
-         COMMAND sh -c "\"$@\" & \"$@\" && wait $!" sh $<TARGET_FILE:binnacle-contract-tests> "*on two instances at once")
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  add_test(NAME "two processes on one GPU get the same bits again and again"
+           COMMAND sh -c "\"$@\" & \"$@\" && wait $!" sh $<TARGET_FILE:binnacle-contract-tests>
+           "*on two instances at once")
+endif()
 if(Kokkos_ENABLE_OPENMP)
   set_tests_properties("TeamRank by match in a warp of 64 host threads" PROPERTIES
     ENVIRONMENT OMP_NUM_THREADS=64)

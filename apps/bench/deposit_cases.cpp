@@ -4,15 +4,15 @@
 namespace bench {
 namespace {
 
-constexpr int side_bits = 7;
-constexpr int side = 1 << side_bits;
+constexpr int grid_bits = 7;
+constexpr int side = 1 << grid_bits;
 
 /// A coordinate that is uniform within the particle's cell.
 struct InCell {
   Array<std::uint32_t> ids;
   int axis;
   KOKKOS_FUNCTION double operator()(Size i) const {
-    const std::uint32_t cell = ids(i) >> (2 - axis) * side_bits & (side - 1);
+    const std::uint32_t cell = ids(i) >> (2 - axis) * grid_bits & (side - 1);
     return (cell + RandomReal{20U + axis}(i)) / side;
   }
 };
@@ -45,7 +45,7 @@ struct EightAtomics {
 };
 
 std::vector<Row> cloud_in_cell(Size n) {
-  const Array<std::uint32_t> ids = sorted_ids(n, 3 * side_bits);
+  const Array<std::uint32_t> ids = sorted_ids(n, 3 * grid_bits);
   const auto along = [&](int axis) { return tabulate<double>(n, InCell{ids, axis}); };
   const EightAtomics peer{{along(0), along(1), along(2)},
                           tabulate<double>(n, RandomReal{}),

@@ -78,7 +78,7 @@ Case scatter_view_case(const std::string& name, int bits) {
   return {name, full_size, [=](Size n) -> std::vector<Row> { return {group_race(n, bits)}; }};
 }
 
-constexpr int cell_bits = 21;
+constexpr int group_bits = 21;
 
 /// Rank r has probability in proportion to 1 / r, and a random id.
 struct Zipf {
@@ -97,19 +97,19 @@ struct Zipf {
 };
 
 std::vector<Row> skewed_case(Size n) {
-  constexpr Size groups = Size{1} << cell_bits;
+  constexpr Size groups = Size{1} << group_bits;
   const auto cumulative = array<double>(groups);
   const auto on_host = Kokkos::create_mirror_view(cumulative);
   for (Size r = 0; r < groups; ++r)
     on_host(r) = (r > 0 ? on_host(r - 1) : 0) + 1.0 / static_cast<double>(r + 1);
   Kokkos::deep_copy(cumulative, on_host);
   const GroupRace race(tabulate<std::uint32_t>(n, Zipf{cumulative, random_permutation(groups)}),
-                       cell_bits);
+                       group_bits);
   return {race.row({race.scatter_view(), race.sorted_sums(true, time_ms)})};
 }
 
 std::vector<Row> sorted_case(Size n) {
-  const GroupRace race(sorted_ids(n, cell_bits), cell_bits);
+  const GroupRace race(sorted_ids(n, group_bits), group_bits);
   return {race.row({race.scatter_view(), race.sorted_sums(false, time_ms)})};
 }
 

@@ -101,8 +101,8 @@ struct KeysAndNumbers {
   }
 };
 
-constexpr int cell_bits = 21;
-constexpr int cell_shift = 63 - cell_bits;
+constexpr int step_cell_bits = 21;
+constexpr int cell_shift = 63 - step_cell_bits;
 
 struct CellOfKey {
   Array<Key> keys;
@@ -134,7 +134,7 @@ std::vector<Row> step_race(Size n, bool warm) {
     }
   }
   PeerPairs<Key, std::uint32_t> pairs(n);
-  PeerRunSums<Key> runs(Size{1} << cell_bits);
+  PeerRunSums<Key> runs(Size{1} << step_cell_bits);
   const auto peer_step = [&] {
     Kokkos::parallel_for(
         "bench::keys", Range(0, n),
@@ -153,7 +153,7 @@ std::vector<Row> step_race(Size n, bool warm) {
   Workspace workspace;
   const auto keys = array<Key>(n);
   const auto order = array<std::uint32_t>(n);
-  const auto masses = array<double>(Size{1} << cell_bits);
+  const auto masses = array<double>(Size{1} << step_cell_bits);
   const auto fields = from_to(from, ours);
   binnacle::SpatialOptions options;
   options.nearly_sorted = warm;
@@ -167,7 +167,7 @@ std::vector<Row> step_race(Size n, bool warm) {
   const double peer_ms = time_ms(peer_step);
   require_same(keys, pairs.data.keys);
   require_same_fields(ours, theirs);
-  require_close(masses, dense_sums(runs, Size{1} << cell_bits));
+  require_close(masses, dense_sums(runs, Size{1} << step_cell_bits));
   return {{n, ms, {"keys, " + vendor + " sort, gathers, reduce by key", peer_ms}}};
 }
 

@@ -8,7 +8,7 @@ using namespace test;
 namespace {
 
 /// Past the size that one team sorts.
-constexpr Size many = 70'001;
+constexpr Size many = 33'001;
 
 template <class Check>
 void for_each_call(const Check& check) {

@@ -11,7 +11,7 @@ using Rows = Kokkos::View<Data, Layout, Memory>;
 using Left = Kokkos::LayoutLeft;
 using Right = Kokkos::LayoutRight;
 
-struct Odd {
+struct OddRow {
   char letters[7];
 };
 
@@ -36,14 +36,14 @@ struct Mixed {
         stress(random_bits<float>(random, 45 * n)),
         id(random_bits<Size>(random, n)),
         kind(random_bits<std::int16_t>(random, 2 * n)),
-        name(random_bits<Odd>(random, n)) {}
+        name(random_bits<OddRow>(random, n)) {}
 
   Size n;
   std::vector<double> x;
   std::vector<float> stress;
   std::vector<Size> id;
   std::vector<std::int16_t> kind;
-  std::vector<Odd> name;
+  std::vector<OddRow> name;
   Array<double> x_memory = to_device(x);
   Array<float> stress_memory = to_device(stress);
   Array<std::int16_t> kind_memory = to_device(kind);
@@ -51,7 +51,7 @@ struct Mixed {
   Rows<float***, Right> stress_view{stress_memory.data(), static_cast<std::size_t>(n), 9, 5};
   Array<Size> id_view = to_device(id);
   Rows<std::int16_t* [2], Right> kind_view { kind_memory.data(), static_cast<std::size_t>(n) };
-  Array<Odd> name_view = to_device(name);
+  Array<OddRow> name_view = to_device(name);
 
   binnacle::Fields<Memory> into(const Mixed& to) const {
     binnacle::Fields<Memory> list;

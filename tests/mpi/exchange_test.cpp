@@ -4,13 +4,11 @@
 #include "support/tool_log.hpp"
 
 using namespace test;
-using Key = std::uint64_t;
-using Plan = mpi::Exchange<Key, Memory>;
+using CurveKey = std::uint64_t;
+using Plan = mpi::Exchange<CurveKey, Memory>;
 using Triples = Kokkos::View<double* [3], Kokkos::LayoutRight, Memory>;
 
 namespace {
-
-constexpr Size many = 50'001;
 
 struct Pair {
   std::uint16_t first;
@@ -38,7 +36,7 @@ void check_fields(binnacle::Workspace<Exec>& on, const mpi::Communicator& comm, 
                   const Parts& before) {
   const Size total = before.back();
   const Parts after = even_parts(total);
-  const auto keys = random_bits<Key>(random, total, 3);
+  const auto keys = random_bits<CurveKey>(random, total, 3);
   const std::vector<int> order = sorted_order(keys);
   Plan plan;
   mpi::sort_permutation(Exec(), comm, to_device(own(keys, before)), plan);
@@ -90,7 +88,7 @@ TEST_CASE("an Exchange moves any fields forward and back") {
 
 TEST_CASE("messages come in pieces and go straight to a GPU-aware MPI") {
   Random random(5);
-  const auto memory = poisoned<char>(64 * many);
+  const auto memory = poisoned<char>(64 * many + 1024);
   binnacle::Workspace lent(Exec(), memory.data(), memory.size());
   for (const bool gpu_aware : {false, true}) {
     wire = {gpu_aware, {}};
@@ -111,14 +109,14 @@ TEST_CASE("an Exchange tells the first and last rank that hold a key") {
   Plan plan;
   for (const Size n : {Size{2}, Size{300}}) {
     const auto keys =
-        tabulate(n, [&](Size) { return random() % 3 > 0 ? Key{10} : random() % 10 * 2 + 2; });
+        tabulate(n, [&](Size) { return random() % 3 > 0 ? CurveKey{10} : random() % 10 * 2 + 2; });
     const auto sorted = gathered(keys, sorted_order(keys));
     const Parts parts = even_parts(n);
     mpi::sort_permutation(Exec(), world(), to_device(own(keys, parts)), plan);
     const auto rank_at = [&](Size i) {
       return std::upper_bound(parts.begin(), parts.end(), i) - parts.begin() - 1;
     };
-    for (Key key = 0; key < 24; ++key) {
+    for (CurveKey key = 0; key < 24; ++key) {
       const auto [begin, end] = std::equal_range(sorted.begin(), sorted.end(), key);
       const Size lowest = std::min(begin - sorted.begin(), n - 1);
       REQUIRE(plan.ranks_of(key).first == rank_at(lowest));
@@ -131,8 +129,8 @@ TEST_CASE("an Exchange refuses on every rank what does not fit on one") {
   Plan plan;
   const auto field = to_device(iota(9));
   REQUIRE_THROWS_WITH(plan.forward(Exec(), field), mentions("no sort has filled"));
-  mpi::sort_permutation(Exec(), world(), to_device(std::vector<Key>{9, 8, 7, 6, 5, 4, 3, 2, 1}),
-                        plan);
+  mpi::sort_permutation(Exec(), world(),
+                        to_device(std::vector<CurveKey>{9, 8, 7, 6, 5, 4, 3, 2, 1}), plan);
   REQUIRE_THROWS_WITH(plan.forward(Exec(), field, poisoned<int>(is_last_rank() ? 8 : 9)),
                       mentions("field 1 moves from 8 rows"));
   binnacle::Fields<Memory> fields;
@@ -149,7 +147,7 @@ TEST_CASE("mpi::spatial_sort gives the order of one rank and is warm the second 
       3 * many, [&](Size) { return std::pow(static_cast<double>(f.random() % 1000) / 999, 3); });
   x[7] = NAN;
   const auto all = to_device(x);
-  const auto whole_keys = poisoned<Key>(many);
+  const auto whole_keys = poisoned<CurveKey>(many);
   for (const Parts& before : ways_to_part(f.random, many)) {
     const auto mine = to_device(own(x, before, 3));
     const Triples points(mine.data(), mine.size() / 3);

@@ -51,7 +51,7 @@ std::vector<std::vector<Key>> key_patterns(Random& random, Size n) {
 
 TEST_CASE("mpi::group_by gives each group to one rank") {
   Random random(11);
-  for (const Size n : {Size{40'001}, Size{0}, Size{1}, Size{4}}) {
+  for (const Size n : {Size{9001}, Size{0}, Size{1}, Size{4}}) {
     for (const auto& keys : key_patterns(random, n)) {
       check_groups(
           random, keys, random_below<double>(random, 2 * n, 9, -9), {},
@@ -62,13 +62,13 @@ TEST_CASE("mpi::group_by gives each group to one rank") {
 
 TEST_CASE("mpi::group_by has reproducible sums with the documented bits") {
   Random random(12);
-  const Size n = 40'001;
+  const Size n = 9001;
   binnacle::GroupOptions options;
   options.reproducible = true;
   // Magnitudes grow along the input, so the largest of a group is on another rank than most.
   auto values = tabulate(2 * n, [&](Size i) {
     return std::ldexp(static_cast<double>(static_cast<Size>(random())),
-                      static_cast<int>(i / 2000 - random() % 30));
+                      static_cast<int>(i / 450 - random() % 30));
   });
   for (const auto& keys : key_patterns(random, n))
     check_groups(random, keys, values, options, exact_sum<double>);

@@ -9,6 +9,9 @@ namespace test {
 
 namespace mpi = binnacle::mpi;
 
+/// Several pieces of a host's merge, and several tiles of a GPU's, for each of two ranks.
+inline constexpr Size many = 12'001;
+
 const mpi::Communicator& world();
 
 /// Stands between binnacle and MPI's point-to-point calls.

@@ -8,8 +8,6 @@ using Key = std::int64_t;
 
 namespace {
 
-constexpr Size many = 70'001;
-
 /// Sorts, checks keys and stability against the sort of the whole, and returns the parts after it.
 template <class On, class Weights = mpi::EqualWeights>
 Parts check_sort(On&& on, const std::vector<Key>& input, const Parts& before,

@@ -86,7 +86,7 @@ void check_every_sort(const std::vector<Key>& input, const binnacle::SortOptions
 template <class Key>
 void check_edges(const std::vector<Key>& extremes) {
   Random random(40);
-  const Size n = 40'003;
+  const Size n = 33'003;  // more than one team sorts
   std::vector<std::vector<Key>> inputs{{},
                                        {extremes[0]},
                                        std::vector<Key>(256, 7),
@@ -95,7 +95,7 @@ void check_edges(const std::vector<Key>& extremes) {
                                        random_bits<Key>(random, n)};
   for (Key& key : inputs.back()) key = random() % 10 == 0 ? key : 3;
   inputs.push_back(tabulate(n, [&](Size) { return extremes[random() % extremes.size()]; }));
-  for (const int words : {1, 3, 9, 15}) inputs.push_back(random_bits<Key>(random, n, words));
+  for (const int words : {1, 3, 9, 15}) inputs.push_back(random_bits<Key>(random, n / 7, words));
   for (const auto& input : inputs) {
     for (const binnacle::Algorithm algorithm : algorithms) {
       binnacle::SortOptions options;

@@ -10,7 +10,7 @@ using binnacle::Grid;
 namespace {
 
 template <int D>
-using Points = Kokkos::View<double* [D], Kokkos::LayoutRight, Memory>;
+using Positions = Kokkos::View<double* [D], Kokkos::LayoutRight, Memory>;
 
 template <int D, class On>
 void check_deposit(const On& on, Random& random, Size n, const Grid<D>& grid) {
@@ -24,7 +24,7 @@ void check_deposit(const On& on, Random& random, Size n, const Grid<D>& grid) {
       CAPTURE(D, n, sorted, cloud);
       const auto memory = to_device(points);
       const auto field = poisoned<double>(grid.num_cells());
-      binnacle::deposit(on, Points<D>(memory.data(), n), to_device(weights), grid, field,
+      binnacle::deposit(on, Positions<D>(memory.data(), n), to_device(weights), grid, field,
                         {cloud ? binnacle::Scheme::cloud_in_cell : binnacle::Scheme::nearest_cell});
       REQUIRE_HOLDS(field, reference_deposit(points, weights, grid, cloud));
     }
@@ -52,7 +52,8 @@ TEST_CASE("cell_ids feeds a reduction with no array in between") {
   const auto points = eighths(random, 5000, grid);
   const auto memory = to_device(points);
   const auto counts = poisoned<int>(24);
-  binnacle::group_count(Exec(), binnacle::cell_ids(Points<2>(memory.data(), 5000), grid), counts);
+  binnacle::group_count(Exec(), binnacle::cell_ids(Positions<2>(memory.data(), 5000), grid),
+                        counts);
   const auto expected = reference_deposit(points, std::vector<double>(5000, 1), grid, false);
   REQUIRE_HOLDS(counts, std::vector<int>(expected.begin(), expected.end()));
 }
@@ -80,10 +81,10 @@ TEST_CASE("deposit conserves the total into a field with an axis a dimension") {
   binnacle::DepositOptions options;
   options.accumulate = true;
   for (int round = 0; round < 2; ++round)
-    binnacle::deposit(Exec(), Points<2>(memory.data(), n), ones, grid, field, options);
+    binnacle::deposit(Exec(), Positions<2>(memory.data(), n), ones, grid, field, options);
   const auto cells = to_host(field);
   REQUIRE(std::abs(std::accumulate(cells.begin(), cells.end(), 0.0) - 2 * n) < 1e-8);
   REQUIRE_THROWS_WITH(
-      binnacle::deposit(Exec(), Points<2>(memory.data(), n), ones, grid, poisoned<double>(90)),
+      binnacle::deposit(Exec(), Positions<2>(memory.data(), n), ones, grid, poisoned<double>(90)),
       "binnacle::deposit: field has 90 elements, but the grid has 91");
 }

@@ -120,14 +120,15 @@ struct MoveDirectly {
         to[item] = map.to(begin + at);
       });
       batch.for_groups<abreast>([&](auto word, int first, int count, int /*offset*/) {
-        using Word = decltype(word);
-        Word held[abreast][Shape::items] = {};
+        using ColumnWord = decltype(word);
+        ColumnWord held[abreast][Shape::items] = {};
         BINNACLE_UNROLL
         for (int c = 0; c < abreast; ++c) {
           if (c >= count) break;
           const Column column = batch.columns[first + c];
-          for_striped<Shape>(thread, rows,
-                             [&](int item, int) { held[c][item] = column.read<Word>(from[item]); });
+          for_striped<Shape>(thread, rows, [&](int item, int) {
+            held[c][item] = column.read<ColumnWord>(from[item]);
+          });
         }
         BINNACLE_UNROLL
         for (int c = 0; c < abreast; ++c) {
@@ -178,8 +179,8 @@ struct MoveRecords {
  private:
   BINNACLE_INLINE void move_rows(Scratch& scratch, int thread, Count begin, int count) const {
     batch.for_groups<abreast>([&](auto word, int first, int columns, int offset) {
-      using Word = decltype(word);
-      Word held[abreast][Shape::items] = {};
+      using ColumnWord = decltype(word);
+      ColumnWord held[abreast][Shape::items] = {};
       const auto for_cells = [&](const auto& body) {
         BINNACLE_UNROLL
         for (int c = 0; c < abreast; ++c) {
@@ -187,18 +188,20 @@ struct MoveRecords {
           const Column column = batch.columns[first + c];
           for_striped<Shape>(thread, count, [&](int item, int at) {
             char* const record = reinterpret_cast<char*>(scratch.words[at]);
-            body(column, begin + at, reinterpret_cast<Word*>(record + offset)[c], held[c][item]);
+            body(column, begin + at, reinterpret_cast<ColumnWord*>(record + offset)[c],
+                 held[c][item]);
           });
         }
       };
       if constexpr (Pack) {
-        for_cells([](const Column& column, Count row, Word&, Word& own) {
-          own = column.read<Word>(row);
+        for_cells([](const Column& column, Count row, ColumnWord&, ColumnWord& own) {
+          own = column.read<ColumnWord>(row);
         });
-        for_cells([](const Column&, Count, Word& cell, Word& own) { cell = own; });
+        for_cells([](const Column&, Count, ColumnWord& cell, ColumnWord& own) { cell = own; });
       } else {
-        for_cells(
-            [](const Column& column, Count row, Word& cell, Word&) { column.write(row, cell); });
+        for_cells([](const Column& column, Count row, ColumnWord& cell, ColumnWord&) {
+          column.write(row, cell);
+        });
       }
     });
   }
