@@ -15,6 +15,7 @@ add_library(binnacle_test_main STATIC support/main.cpp support/data.cpp $<TARGET
 target_include_directories(binnacle_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(binnacle_test_main PUBLIC Catch2::Catch2 binnacle::binnacle)
 target_compile_definitions(binnacle_test_main PUBLIC BINNACLE_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+set_target_properties(binnacle_test_main PROPERTIES UNITY_BUILD OFF)
 binnacle_compile_options(binnacle_test_main)
 
 # Builds a Catch2 program and gives each of its cases a CTest entry, so that a skipped case shows
