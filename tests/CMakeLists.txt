@@ -61,6 +61,8 @@ binnacle_add_tests(binnacle-tests
   group/bin_test.cpp group/permute_test.cpp group/group_reduce_test.cpp group/group_by_test.cpp
   space/space_test.cpp space/deposit_test.cpp
   apps/mpcd/fluid_test.cpp)
+# As one unity file, it would keep a single core busy for minutes.
+set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 binnacle_add_tests(binnacle-contract-tests
   contracts/calls.cpp contracts/contracts_test.cpp contracts/preconditions_test.cpp
   contracts/large_test.cpp sort/edge_test.cpp)
