@@ -12,7 +12,7 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 COMMANDS = json.loads((Path(sys.argv.pop(1)) / "compile_commands.json").read_text())
-COMMAND = next(entry["command"] for entry in COMMANDS if entry["file"].endswith("over_ranks.cpp"))
+COMMAND = next(entry["command"] for entry in COMMANDS if "example-mpi" in entry["command"])
 COMPILER = [word for word in shlex.split(COMMAND.split(" -o ")[0]) if "sanitize" not in word]
 
 # Entity defines these, after it has included Kokkos.
