@@ -98,6 +98,7 @@ endif()
 # package/run builds this as a project of its own. Here it only gives clang-tidy its flags.
 add_executable(binnacle-consumer EXCLUDE_FROM_ALL package/consumer.cpp)
 target_link_libraries(binnacle-consumer PRIVATE binnacle::binnacle)
+binnacle_compile_options(binnacle-consumer)
 
 if(BINNACLE_ENABLE_HDF5)
   add_subdirectory(hdf5)
