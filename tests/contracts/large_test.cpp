@@ -91,7 +91,7 @@ struct Store {
 template <class F>
 auto stored(Size n, const F& f) {
   using T = decltype(f(0));
-  const Array<T> array(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), n);
+  Array<T> array(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), n);
   Kokkos::parallel_for(Range(0, n), Store<T, F>{array, f});
   return array;
 }
