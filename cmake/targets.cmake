@@ -6,9 +6,10 @@ function(binnacle_export_library target name)
 endfunction()
 
 # Flags for the code that this project compiles itself. Fused multiply-adds are off, so that
-# values computed in kernels have the same bits on every back end.
+# values computed in kernels have the same bits on every back end. So is fast math, which some
+# compilers have by default, because the HDF5 component and the apps must see a NaN in a file.
 function(binnacle_compile_options target)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-fast-math -ffp-contract=off)
   if(Kokkos_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
     get_target_property(libraries ${target} LINK_LIBRARIES)
     # Only targets that link Kokkos go through nvcc.

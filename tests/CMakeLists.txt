@@ -55,7 +55,7 @@ function(binnacle_add_tests target)
 endfunction()
 
 binnacle_add_tests(binnacle-tests
-  core/core_test.cpp
+  core/core_test.cpp core/overlap_test.cpp
   team/team_test.cpp
   sort/sort_test.cpp sort/sort_types_test.cpp sort/merge_sort_test.cpp sort/counting_test.cpp
   group/bin_test.cpp group/permute_test.cpp group/group_reduce_test.cpp group/group_by_test.cpp
@@ -66,6 +66,13 @@ set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 binnacle_add_tests(binnacle-contract-tests
   contracts/calls.cpp contracts/contracts_test.cpp contracts/preconditions_test.cpp
   contracts/large_test.cpp sort/edge_test.cpp)
+# These two are programs of their own, because they compile the library differently.
+binnacle_add_tests(binnacle-fast-math-tests core/fast_math_test.cpp)
+target_compile_options(binnacle-fast-math-tests PRIVATE -O2 -ffast-math)
+if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL
+   AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  binnacle_add_tests(binnacle-device-tests devices/devices_test.cpp devices/fibers.cpp)
+endif()
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
   add_test(NAME "two processes on one GPU get the same bits again and again"
            COMMAND sh -c "\"$@\" & \"$@\" && wait $!" sh $<TARGET_FILE:binnacle-contract-tests>

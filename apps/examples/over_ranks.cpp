@@ -1,12 +1,14 @@
 // Sorting and adding up over MPI ranks. The docs quote what lies between the [markers].
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <binnacle/mpi/mpi.hpp>
 #include <iostream>
+#include <utility>
 
 bool run_example() {
-  // Each rank starts with 4096 unit masses, 8 in each cell of level 3.
-  const std::int64_t n = 4096;
+  // Rank r starts with 4096 (2 r + 1) unit masses, as many in each cell of level 3.
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  std::int64_t n = 4096 * (2 * rank + 1);
   Kokkos::View<double* [3]> x("x", n);
   Kokkos::View<double*> mass("mass", n);
   Kokkos::parallel_for(
@@ -22,23 +24,30 @@ bool run_example() {
   binnacle::Workspace<> ws;
   mpi::Exchange<> exchange;
 
-  mpi::spatial_sort(ws, comm, x, box, exchange);
-  Kokkos::resize(x, std::max(n, exchange.size()));
-  Kokkos::resize(mass, std::max(n, exchange.size()));
-  exchange.forward(ws, x, mass);  // this rank now has exchange.size() particles
+  for (int step = 0; step < 3; ++step) {
+    // The first n rows are this rank's particles. Any rows after them are spare room.
+    const auto live = Kokkos::subview(x, std::pair<std::int64_t, std::int64_t>(0, n), Kokkos::ALL);
+    mpi::spatial_sort(ws, comm, live, box, exchange);
+    n = exchange.size();
+    if (n > static_cast<std::int64_t>(mass.size())) {
+      Kokkos::resize(x, n);
+      Kokkos::resize(mass, n);
+    }
+    exchange.forward(ws, x, mass);
+  }
   // [ranks]
 
   // [cells]
   const auto keys = exchange.keys();
   const auto cell = binnacle::computed(
-      keys.size(), KOKKOS_LAMBDA(std::int64_t i) { return keys(i) >> 3 * (21 - 3); });
-  const auto live =
-      Kokkos::subview(mass, std::pair<std::int64_t, std::int64_t>(0, exchange.size()));
-  const auto cells = mpi::group_by(ws, comm, cell, live, binnacle::Sum{});
+      n, KOKKOS_LAMBDA(std::int64_t i) { return keys(i) >> 3 * (21 - 3); });
+  const auto live_mass = Kokkos::subview(mass, std::pair<std::int64_t, std::int64_t>(0, n));
+  const auto cells = mpi::group_by(ws, comm, cell, live_mass, binnacle::Sum{});
   // [cells]
 
   const auto masses = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), cells.results);
-  return masses.size() > 0 && masses(masses.size() - 1) == 8 * comm.size();
+  const int ranks = comm.size();
+  return n == 4096 * ranks && masses.size() > 0 && masses(masses.size() - 1) == 8 * ranks * ranks;
 }
 
 int main(int argc, char** argv) try {

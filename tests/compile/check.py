@@ -40,6 +40,17 @@ extern Box<3> box;
 extern Grid<3> grid;
 extern mpi::Communicator comm;
 extern mpi::Exchange<> exchange;
+extern Fields<> fields;
+auto lambda = [](std::int64_t) { return 0; };
+
+// Memory that no execution space can reach.
+struct Elsewhere : Kokkos::HostSpace {
+  using memory_space = Elsewhere;
+  using device_type = Kokkos::Device<execution_space, Elsewhere>;
+};
+extern Kokkos::View<double*[3], Elsewhere> far_points;
+extern Kokkos::View<double*, Elsewhere> far_reals;
+extern Bins<Elsewhere> far_bins;
 """
 
 WRONG_CALLS = {
@@ -76,6 +87,30 @@ WRONG_CALLS = {
     "mpi::spatial_sort": "on, comm, table, box, exchange",
     "mpi::bounding_box": "on, comm, table",
     "mpi::group_by": "on, comm, reals, reals, Sum{}",
+}
+
+# Likely mistakes, and what the first error must say. No two may make the same instantiation.
+MISTAKES = {
+    "permute(on, bins, points)": "such as bins.permutation",
+    "permute(on, ints, fields, reals)": "put the other fields into it",
+    "permute(on, ints, constant)": "a field is a writable View",
+    "permute(ints, reals, points)": "the first argument must be",
+    "bin(on, lambda, 4, bins)": "bin: ids must be .* computed\\(n, f\\)",
+    "sort(on, bins)": "sort: keys must be",
+    "sort_permutation(on, lambda, ints)": "computed\\(n, f\\)",
+    "runs(on, lambda)": "computed\\(n, f\\)",
+    "group_count(on, lambda, ints)": "computed\\(n, f\\)",
+    "group_reduce(on, ints, lambda, reals, Sum{})": "values must be computed\\(n, f\\)",
+    "group_reduce(on, ints, reals, lambda, Sum{})": "results a writable one",
+    "group_by(on, lambda, reals, Sum{})": "keys must be .* computed\\(n, f\\)",
+    "group_by(on, ints, lambda, Sum{})": "values must be computed\\(n, f\\)",
+    "segmented_reduce(on, bins, reals, reals, Sum{})": "offsets must be",
+    "deposit(on, points, lambda, grid, reals)": "weights must be .* computed\\(n, f\\)",
+    "bounding_box(on, computed(4, lambda))": "positions must be",
+    "cell_ids(lambda, grid)": "cell_ids: positions must be",
+    "group_count(on, cell_ids(far_points, grid), ints)": "that the execution space can read",
+    "bin(on, cell_ids(columns(far_reals, far_reals, far_reals), grid), 4, bins)": "can read",
+    "far_bins.num_kept(on)": "able to reach the bins",
 }
 
 
@@ -121,6 +156,30 @@ class CompileTest(unittest.TestCase):
             with self.subTest(name):
                 call = name.split("<")[0]
                 self.assertRegex(failures, rf"failed: binnacle::(\w+, )?{call}(, \w+)?: ")
+
+    def test_the_first_error_of_a_mistake_says_what_to_pass(self):
+        text = ARGUMENTS + "".join(
+            f'#line 1 "mistake{i}"\nvoid call_{i}() {{ {call}; }}\n'
+            for i, call in enumerate(MISTAKES)
+        )
+        errors = compile_text(text, "-fsyntax-only").stderr
+        for i, (call, advice) in enumerate(MISTAKES.items()):
+            with self.subTest(call):
+                after = errors[errors.index(f"mistake{i}:1:") :]
+                first = next(line for line in after.splitlines() if " error: " in line)
+                self.assertRegex(first, f"static assertion failed: binnacle.*{advice}")
+
+    def test_an_unsupported_compiler_or_kokkos_gives_one_error(self):
+        for macros, advice in (
+            (["KOKKOS_ENABLE_CUDA", "_NVHPC_CUDA"], "nvcc_wrapper"),
+            (["KOKKOS_ENABLE_HIP", "KOKKOS_VERSION 30702"], "HIP needs Kokkos 4"),
+        ):
+            text = "#include <Kokkos_Core.hpp>\n#undef KOKKOS_VERSION\n"
+            text += "".join(f"#define {macro}\n" for macro in macros)
+            text += "#include <binnacle/core/warp.hpp>\n"
+            errors = compile_text(text, "-fsyntax-only").stderr
+            self.assertEqual(errors.count(" error: "), 1, errors)
+            self.assertIn(advice, errors)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,10 @@ class Data {
   /// Gives the bytes of what the last call returned.
   std::function<Snapshot()> returned;
 
+  /// Moves the arrays to addresses `step` bytes apart, with no regard to the memory behind them.
+  /// The offsets stay, because a debug build reads them before a call takes its workspace.
+  void relocate(Size step);
+
   /// The bytes of the memory, of the bins, and of what was returned.
   Snapshot snapshot() const;
 };
@@ -61,15 +65,6 @@ struct PublicCall {
 
 std::vector<PublicCall> all_calls();
 
-/// `call(on, data)` for a workspace and for a bare instance.
-template <class F>
-auto on_either(const F& call) {
-  return [call](Workspace* workspace, const Exec& instance, Data& data) {
-    if (workspace != nullptr) return call(*workspace, data);
-    call(instance, data);
-  };
-}
-
 /// The first n elements, with no check that the array has so many.
 template <class T>
 Array<T> first(const Array<T>& array, Size n) {
@@ -90,6 +85,61 @@ Snapshot bytes_of(const Views&... views) {
     download(bytes.data() + bytes.size() - size, device, size);
   };
   (append(views.data(), views.size() * sizeof(typename Views::value_type)), ...);
+  return bytes;
+}
+
+inline Data::Data(Size size) : n(size), memory(poisoned<char>(65 * size + 16 * groups + 4096)) {
+  Random random(31);
+  char* next = memory.data();
+  const auto piece = [&](const auto& given) {
+    using T = std::decay_t<decltype(given[0])>;
+    upload(next, given.data(), given.size() * sizeof(T));
+    Array<T> array(reinterpret_cast<T*>(next), given.size());
+    next += given.size() * sizeof(T) / 64 * 64 + 128;  // the gap shows a stray write
+    return array;
+  };
+  keys = piece(random_bits<std::uint64_t>(random, n, 1));
+  x = piece(tabulate(3 * n, [&](Size) { return static_cast<double>(random() % 1100) / 1024; }));
+  mass = piece(random_below<double>(random, n, 9));
+  sums = piece(std::vector<double>(groups + n / segment, -1));
+  values = piece(iota(n));
+  ids = piece(random_below(random, n, groups + 2, -2));
+  ascending = piece(tabulate(n, [](Size i) { return static_cast<int>(i / 5); }));
+  indices = piece(std::vector<int>(n, -1));
+  counts = piece(std::vector<int>(groups, -1));
+  // One long segment, and then empty and short ones.
+  offsets = piece(tabulate(n / segment + 1, [&](Size s) {
+    return static_cast<int>(s < n / segment / 4 ? 0 : s * segment);
+  }));
+  // Every prefix that the calls take is a permutation too.
+  std::vector<int> order = iota(n);
+  std::shuffle(order.begin() + std::min(n, few), order.begin() + std::max(std::min(n, few), n / 2),
+               random);
+  std::shuffle(order.begin() + std::max(std::min(n, few), n / 2), order.end(), random);
+  shuffle = piece(order);
+  binnacle::bin(Exec(), ids, groups, bins);
+  Kokkos::fence();
+}
+
+inline void Data::relocate(Size step) {
+  auto address = reinterpret_cast<std::uintptr_t>(memory.data()) + step;
+  const auto place = [&](auto& array) {
+    using Moved = std::decay_t<decltype(array)>;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be far outside any allocation.
+    array = Moved(reinterpret_cast<decltype(array.data())>(address), array.size());
+    address += step;
+  };
+  place(keys);
+  for (auto* array : {&values, &ids, &ascending, &shuffle, &indices, &counts}) place(*array);
+  place(bins.permutation);
+  for (auto* array : {&x, &mass, &sums}) place(*array);
+}
+
+inline Snapshot Data::snapshot() const {
+  Kokkos::fence();
+  Snapshot bytes = bytes_of(memory, bins.permutation, bins.offsets);
+  const Snapshot more = returned ? returned() : Snapshot();
+  bytes.insert(bytes.end(), more.begin(), more.end());
   return bytes;
 }
 

@@ -178,6 +178,7 @@ TEST_CASE("calls keep the memory contract at any size") {
     REQUIRE(static_cast<double>(workspace.bytes()) <= (*call.bytes + 0.5) * many + (4 << 20));
     if (call.variant == "from-to") return;  // which needs no memory
     // The calls stop at the limit, so the Views need no memory behind them.
+    data.relocate(Size{1} << 40);
     std::size_t smaller = 0;
     for (data.n = 2 * Data::segment; data.n < Size{1} << 31; data.n += data.n / 7 + 1) {
       CAPTURE(data.n);
@@ -203,6 +204,26 @@ TEST_CASE("a wrong extent or option names the call and its value before any writ
     }
     REQUIRE(starts_with(message, "binnacle::" + call.name + ": "));
     REQUIRE(message.find_first_of("0123456789") != std::string::npos);
+    REQUIRE(holds(data, before));
+  });
+}
+
+TEST_CASE("an array that is written and overlaps another argument is refused before any write") {
+  for_each_call([](const PublicCall& call) {
+    // These write no argument, or have only one.
+    for (const char* name :
+         {"sort", "merge_sort", "runs", "num_kept", "group_by", "bounding_box"}) {
+      if (call.name == name) return;
+    }
+    Data data(1000);
+    data.relocate(8);
+    if (call.variant == "Bins") {
+      binnacle::bin(Exec(), Data(1000).ids, Data::groups, data.bins);
+      data.ids = data.bins.permutation;
+    }
+    const Snapshot before = data.snapshot();
+    REQUIRE_THROWS_AS(call.run(nullptr, Exec(), data), std::invalid_argument);
+    REQUIRE_THROWS_WITH(call.run(nullptr, Exec(), data), mentions(" memory"));
     REQUIRE(holds(data, before));
   });
 }

@@ -28,12 +28,16 @@ ABORT_TEST_CASE("segmented_reduce aborts: offsets must ascend") {
   run_spoiled("segmented_reduce", "strategy 0", &Data::offsets, 1001);
 }
 
-ABORT_TEST_CASE("permute aborts: a permutation names a row twice") {
-  run_spoiled("permute", "", &Data::shuffle, 6);
+ABORT_TEST_CASE("unpermute aborts: a permutation names a row twice") {
+  run_spoiled("unpermute", "", &Data::shuffle, 6);
 }
 
 ABORT_TEST_CASE("unpermute aborts: a permutation names a row that is not there") {
   run_spoiled("unpermute", "", &Data::shuffle, -1);
+}
+
+ABORT_TEST_CASE("permute aborts: a permutation names a row that is not there") {
+  run_spoiled("permute", "", &Data::shuffle, 1000);
 }
 
 ABORT_TEST_CASE("group_reduce aborts: the keys do not ascend") {

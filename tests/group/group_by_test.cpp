@@ -38,6 +38,7 @@ void check_reproducible(const On& on, Random& random, Size n, Size groups) {
                                                {Limits::max(), Limits::max(), -Limits::max()},
                                                {Limits::max(), Limits::max()},
                                                {Limits::denorm_min(), Limits::denorm_min()},
+                                               {Limits::min(), 3 * Limits::denorm_min(), 0},
                                                {-0.0},
                                                {1e9, 1, -1e9}};
   for (const auto& values : special) {
@@ -155,4 +156,55 @@ TUNED_TEST_CASE("reproducible sums have the documented bits in any order") {
 TEST_CASE("reproducible sums of floats are rounded once") {
   Fixture<Usual> f;
   check_reproducible<float>(f.on, f.random, f.many, 500);
+}
+
+TEST_CASE("reproducible sums of complex numbers have the documented bits in each part") {
+  using Complex = Kokkos::complex<double>;
+  Fixture<Usual> f;
+  const Size n = 20'000;
+  const Size groups = 100;
+  auto ids = tabulate(n, [&](Size i) { return static_cast<int>(i % groups); });
+  std::sort(ids.begin(), ids.end());
+  const auto parts = tabulate(2 * n, [&](Size i) {
+    return std::ldexp(static_cast<double>(static_cast<Size>(f.random())),
+                      static_cast<int>(i % 2 * 200 - f.random() % 40));
+  });
+  std::vector<std::vector<double>> members(2 * groups);
+  for (Size i = 0; i < 2 * n; ++i) members[2 * ids[i / 2] + i % 2].push_back(parts[i]);
+  const auto sums = tabulate(groups, [&](Size g) {
+    return Complex(exact_sum(members[2 * g]), exact_sum(members[2 * g + 1]));
+  });
+  const auto values = tabulate(n, [&](Size i) { return Complex(parts[2 * i], parts[2 * i + 1]); });
+
+  binnacle::GroupOptions options;
+  options.reproducible = true;
+  const auto by_offsets = poisoned<Complex>(groups);
+  binnacle::segmented_reduce(f.on, to_device(offsets_of(ids, groups)), to_device(values),
+                             by_offsets, binnacle::Sum{}, options);
+  REQUIRE_HOLDS(by_offsets, sums);
+  const auto order = random_permutation(f.random, n);
+  const auto shuffled_ids = to_device(gathered(ids, order));
+  const auto shuffled = to_device(gathered(values, order));
+  const auto by_ids = poisoned<Complex>(groups);
+  binnacle::group_reduce(f.on, shuffled_ids, shuffled, by_ids, binnacle::Sum{}, options);
+  REQUIRE_HOLDS(by_ids, sums);
+  REQUIRE_HOLDS(binnacle::group_by(f.on, shuffled_ids, shuffled, binnacle::Sum{}, options).results,
+                sums);
+}
+
+TEST_CASE("reproducible is refused for an operator of the user on floats") {
+  Fixture<Usual> f;
+  binnacle::GroupOptions options;
+  options.reproducible = true;
+  const auto ids = to_device(std::vector{0, 0});
+  const auto values = to_device(Lowest::random_values(f.random, 2));
+  const auto results = poisoned<Lowest::Found>(1);
+  const auto refused = mentions("`reproducible` cannot be kept");
+  REQUIRE_THROWS_WITH(binnacle::group_reduce(f.on, ids, values, results, Lowest{}, options),
+                      refused);
+  REQUIRE_THROWS_WITH(binnacle::segmented_reduce(f.on, to_device(std::vector<Size>{0, 2}), values,
+                                                 results, Lowest{}, options),
+                      refused);
+  REQUIRE_THROWS_WITH(binnacle::group_by(f.on, ids, values, Lowest{}, options), refused);
+  REQUIRE_HOLDS(results, to_host(poisoned<Lowest::Found>(1)));
 }

@@ -87,7 +87,9 @@ TUNED_TEST_CASE("group_count and an operator of the user") {
 
     const auto values = random_bits<unsigned>(f.random, f.many);
     const auto results = poisoned<unsigned>(groups);
-    binnacle::group_reduce(f.on, to_device(ids), to_device(values), results, Xor{});
+    binnacle::GroupOptions options;
+    options.reproducible = groups == 7;  // which an operator on integers keeps by itself
+    binnacle::group_reduce(f.on, to_device(ids), to_device(values), results, Xor{}, options);
     REQUIRE_HOLDS(results, folded(ids, values, groups, 0U, std::bit_xor<>()));
   }
 }

@@ -100,6 +100,42 @@ TUNED_TEST_CASE("permute moves a live prefix of mixed fields in place") {
   }
 }
 
+TUNED_TEST_CASE("permute and unpermute in place take any rows of the fields") {
+  FIXTURE(f);
+  const Size n = 10'000;
+  auto some = random_permutation(f.random, n);
+  some.resize(n / 3);
+  const auto odd = tabulate(n / 2, [](Size i) { return static_cast<int>(2 * i + 1); });
+  const auto last = std::vector{static_cast<int>(n - 1)};
+  // The smaller limit leaves room for one column at a time.
+  for (const Size limit : {1000 * n, 4 * n + 1024}) {
+    binnacle::Workspace workspace(Exec(), limit);
+    const detail::Tuned<TestType, Exec> on{workspace};
+    const auto check = [&](const std::vector<int>& rows, bool inverse) {
+      CAPTURE(limit, rows.size(), inverse);
+      std::vector<int> sources = iota(n);
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        sources[inverse ? rows[i] : i] = inverse ? static_cast<int>(i) : rows[i];
+      const Mixed m(f.random, n);
+      const auto pairs = random_bits<double>(f.random, 2 * n);
+      const SecondOfPair second{to_device(pairs)};
+      auto fields = m.into(m);
+      fields.add(binnacle::field(n, second));
+      if (inverse) binnacle::unpermute(on, to_device(rows), fields);
+      if (!inverse) binnacle::permute(on, to_device(rows), fields);
+      m.require_rows_of(m, sources);
+      REQUIRE_HOLDS(second.pairs, tabulate(2 * n, [&](Size i) {
+                      return pairs[i % 2 == 0 ? i : 2 * sources[i / 2] + 1];
+                    }));
+    };
+    for (const auto& rows : {odd, some, last}) {
+      check(rows, false);
+      check(rows, true);
+    }
+    check(random_below(f.random, n / 2, n), false);
+  }
+}
+
 TUNED_TEST_CASE("permute moves from one list of fields to another") {
   FIXTURE(f);
   const Size n = many_rows<TestType>;
@@ -173,4 +209,28 @@ TEST_CASE("permute refuses short and colliding fields before it writes") {
   REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, a, order), mentions("is the permutation"));
   REQUIRE_HOLDS(a, iota(3));
   REQUIRE_HOLDS(b, iota(3));
+}
+
+TEST_CASE("permute refuses fields that overlap and takes those that only interleave") {
+  const auto order = to_device(std::vector<int>{2, 0, 1});
+  const auto memory = to_device(iota(12));
+  const auto rows = [&](Size first, Size count) {
+    return Array<int>(memory.data() + first, count);
+  };
+  using List = binnacle::Fields<Memory>;
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, rows(0, 3), rows(2, 3)),
+                      "binnacle::permute: fields 0 and 1 write the same memory in different ways");
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, List().add(rows(0, 3), rows(1, 3))),
+                      "binnacle::permute: field 0 reads memory that it writes");
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), rows(0, 3), rows(1, 3)), mentions("overlaps it"));
+  const Rows<int* [2], Right> pairs(memory.data(), 6);
+  const auto column = [&](int c) { return Kokkos::subview(pairs, Kokkos::ALL, c); };
+  REQUIRE_THROWS_WITH(binnacle::unpermute(Exec(), order, column(1), rows(5, 3)),
+                      mentions("the same memory"));
+  REQUIRE_HOLDS(memory, iota(12));
+
+  binnacle::permute(Exec(), order, column(0), column(1), rows(6, 6), rows(9, 3));
+  REQUIRE_HOLDS(memory, std::vector{4, 5, 0, 1, 2, 3, 8, 6, 7, 11, 9, 10});
+  binnacle::permute(Exec(), order, List().add(column(0), column(1)));
+  REQUIRE_HOLDS(memory, std::vector{4, 2, 0, 4, 2, 0, 8, 6, 7, 11, 9, 10});
 }

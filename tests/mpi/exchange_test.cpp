@@ -82,6 +82,7 @@ TEST_CASE("an Exchange moves any fields forward and back") {
     for (const Parts& before : ways_to_part(f.random, n))
       check_fields(f.workspace, world(), f.random, before);
   }
+  check_fields(f.workspace, world(), f.random, even_parts(enough_to_split()));
   binnacle::Workspace tight(Exec(), is_last_rank() ? 16 * even_parts(many)[1] + 1024 : 1 << 30);
   check_fields(tight, world(), f.random, even_parts(many));
 }
@@ -133,6 +134,9 @@ TEST_CASE("an Exchange refuses on every rank what does not fit on one") {
                         to_device(std::vector<CurveKey>{9, 8, 7, 6, 5, 4, 3, 2, 1}), plan);
   REQUIRE_THROWS_WITH(plan.forward(Exec(), field, poisoned<int>(is_last_rank() ? 8 : 9)),
                       mentions("field 1 moves from 8 rows"));
+  const auto longer = poisoned<int>(18);
+  const Array<int> shifted(longer.data() + (is_last_rank() ? 8 : 9), 9);
+  REQUIRE_THROWS_WITH(plan.forward(Exec(), longer, shifted), mentions("the same memory"));
   binnacle::Fields<Memory> fields;
   if (is_last_rank()) fields.add(field);
   if (world().size() > 1)
@@ -143,12 +147,13 @@ TEST_CASE("an Exchange refuses on every rank what does not fit on one") {
 
 TEST_CASE("mpi::spatial_sort gives the order of one rank and is warm the second time") {
   Fixture<Usual> f;
+  const Size n = enough_to_split();
   auto x = tabulate(
-      3 * many, [&](Size) { return std::pow(static_cast<double>(f.random() % 1000) / 999, 3); });
+      3 * n, [&](Size) { return std::pow(static_cast<double>(f.random() % 1000) / 999, 3); });
   x[7] = NAN;
   const auto all = to_device(x);
-  const auto whole_keys = poisoned<CurveKey>(many);
-  for (const Parts& before : ways_to_part(f.random, many)) {
+  const auto whole_keys = poisoned<CurveKey>(n);
+  for (const Parts& before : ways_to_part(f.random, n)) {
     const auto mine = to_device(own(x, before, 3));
     const Triples points(mine.data(), mine.size() / 3);
     const binnacle::Box<3> box = mpi::bounding_box(f.on, world(), points);
@@ -157,12 +162,12 @@ TEST_CASE("mpi::spatial_sort gives the order of one rank and is warm the second 
     for (const binnacle::SpatialOptions& options :
          {binnacle::SpatialOptions{},
           binnacle::SpatialOptions{binnacle::Curve::hilbert, 2, true}}) {
-      binnacle::curve_keys(f.on, Triples(all.data(), many), box, whole_keys, options.curve);
+      binnacle::curve_keys(f.on, Triples(all.data(), n), box, whole_keys, options.curve);
       binnacle::SortOptions window;
       window.begin_bit = options.level < 0 ? 0 : 3 * (21 - options.level);
       const std::vector<int> order = sorted_order(to_host(whole_keys), window);
-      const auto from = to_device(own(iota(many), before));
-      const auto to = poisoned<int>(own(order, even_parts(many)).size());
+      const auto from = to_device(own(iota(n), before));
+      const auto to = poisoned<int>(own(order, even_parts(n)).size());
       Plan plan;
       const auto step = [&] {
         mpi::spatial_sort(f.on, world(), points, box, plan, options);
@@ -176,8 +181,8 @@ TEST_CASE("mpi::spatial_sort gives the order of one rank and is warm the second 
         REQUIRE(log.regions() ==
                 std::vector<std::string>{"binnacle::mpi::spatial_sort", "binnacle::mpi::forward"});
       }
-      REQUIRE_HOLDS(to, own(order, even_parts(many)));
-      REQUIRE_HOLDS(plan.keys(), own(gathered(to_host(whole_keys), order), even_parts(many)));
+      REQUIRE_HOLDS(to, own(order, even_parts(n)));
+      REQUIRE_HOLDS(plan.keys(), own(gathered(to_host(whole_keys), order), even_parts(n)));
     }
   }
 }

@@ -60,6 +60,32 @@ TEST_CASE("mpi::group_by gives each group to one rank") {
   }
 }
 
+TEST_CASE("mpi::group_by of sparse keys that each rank has to split") {
+  Random random(14);
+  const Size n = enough_to_split();
+  check_groups(
+      random, key_patterns(random, n)[2], random_below<double>(random, 2 * n, 9, -9), {},
+      [](const auto& column) { return std::accumulate(column.begin(), column.end(), 0.0); });
+}
+
+TEST_CASE("mpi::group_by has reproducible sums of complex numbers") {
+  using Complex = Kokkos::complex<double>;
+  Random random(15);
+  const auto draw = [&](Size) { return static_cast<double>(static_cast<Size>(random())) / 3; };
+  const auto real = tabulate(999, draw);
+  const auto imaginary = tabulate(999, draw);
+  const auto mine =
+      own(tabulate(999, [&](Size i) { return Complex(real[i], imaginary[i]); }), even_parts(999));
+  binnacle::GroupOptions options;
+  options.reproducible = true;
+  const auto groups = mpi::group_by(Exec(), world(), to_device(std::vector<Key>(mine.size(), 7)),
+                                    to_device(mine), binnacle::Sum{}, options);
+  const Parts after = parts_of_size(static_cast<Size>(groups.keys.size()));
+  REQUIRE(after.back() == 1);
+  REQUIRE_HOLDS(groups.results,
+                own(std::vector{Complex(exact_sum(real), exact_sum(imaginary))}, after));
+}
+
 TEST_CASE("mpi::group_by has reproducible sums with the documented bits") {
   Random random(12);
   const Size n = 9001;

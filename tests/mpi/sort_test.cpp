@@ -50,6 +50,16 @@ TEST_CASE("mpi::sort_by_key is the stable sort of the whole and balances to one 
   }
 }
 
+TEST_CASE("mpi::sort_by_key of parts that each rank has to split") {
+  Fixture<Usual> f;
+  const Size n = enough_to_split();
+  for (const auto& input : hard_inputs(f.random, n)) {
+    const ToolLog log;
+    REQUIRE(check_sort(f.on, input, even_parts(n)) == even_parts(n));
+    REQUIRE(log.kernels().at(0).label == "binnacle::mpi::sort_by_key::sample");
+  }
+}
+
 TEST_CASE("mpi::sort_by_key takes a direction and a bit window") {
   Fixture<Usual> f;
   for (const auto& [begin, end] : {std::pair(0, 0), {63, 64}, {5, 6}, {3, 20}, {1, 64}}) {
@@ -98,6 +108,24 @@ TEST_CASE("mpi::sort_by_key balances by the particles' weights") {
       const auto mine = own(gathered(steps, sorted_order(input)), after);
       const double mean = std::accumulate(steps.begin(), steps.end(), 0.0) / world().size();
       if (unit != 0) REQUIRE(std::abs(std::accumulate(mine.begin(), mine.end(), 0.0) - mean) <= 49);
+    }
+  }
+}
+
+TEST_CASE("a rank with no share gets no particle whatever the weights") {
+  Fixture<Usual> f;
+  const auto keys = iota<Key>(200);
+  const Parts before = even_parts(200);
+  const auto weights = tabulate(200, [](Size i) { return i >= 90 && i < 110 ? 1.0 : 0.0; });
+  // Each bit of `sharing` says whether that rank has a share.
+  for (int sharing = 1; sharing < 1 << std::min(world().size(), 5); ++sharing) {
+    mpi::Balance balance{to_device(own(weights, before))};
+    balance.share = world().rank() < 5 ? sharing >> world().rank() & 1 : 0;
+    for (const bool together : {false, true}) {
+      CAPTURE(sharing, together);
+      balance.keep_equal_keys_together = together;
+      const Parts after = check_sort(f.on, keys, before, {}, balance);
+      REQUIRE(own(keys, after).empty() == (balance.share == 0));
     }
   }
 }

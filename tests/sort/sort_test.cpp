@@ -1,4 +1,5 @@
 #include "sort/check_sort.hpp"
+#include "support/tool_log.hpp"
 
 using namespace test;
 using Key = std::uint64_t;
@@ -51,6 +52,32 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
             [&](Size i) { return (Key(i % (n / length + 1)) << 40) + random() % 999; });
     }
   }
+}
+
+TEST_CASE("sort_by_key splits twice with the usual tuning") {
+  const Size n = (Usual::bucket_mean_limit + 1) << Usual::digit_bits;
+  // A third of the keys are one of a few. The others come about twice each, which shows stability.
+  const auto key_of = [n](Size i) {
+    const Key mixed = (static_cast<Key>(i) + 1) * 0x9e3779b97f4a7c15U >> 20;
+    return (i % 3 == 0 ? mixed % 5 : mixed % (n / 3)) * 0x2545f4914f6cdd1dU;
+  };
+  const auto keys = to_device(tabulate(n, key_of));
+  const auto values = to_device(iota(n));
+  const ToolLog log;
+  binnacle::sort_by_key(Fixture<Usual>().on, keys, values);
+  REQUIRE(std::count_if(log.kernels().begin(), log.kernels().end(), [](const auto& kernel) {
+            return kernel.label == "binnacle::sort_by_key::scatter";
+          }) == 2);
+
+  // Pairs of a position and its key that strictly ascend are the stable order.
+  const auto sorted = to_host(keys);
+  const auto order = to_host(values);
+  Size wrong = 0;
+  for (Size i = 0; i < n; ++i) {
+    wrong += order[i] < 0 || order[i] >= n || sorted[i] != key_of(order[i]) ||
+             (i > 0 && std::pair(sorted[i], order[i]) <= std::pair(sorted[i - 1], order[i - 1]));
+  }
+  REQUIRE(wrong == 0);
 }
 
 TUNED_TEST_CASE("sort_by_key looks only at the bit window") {

@@ -1,5 +1,9 @@
 #include "binnacle/space/deposit.hpp"
 
+#include <sys/mman.h>
+
+#include <memory>
+
 #include "binnacle/group/group_reduce.hpp"
 #include "space/reference_deposit.hpp"
 #include "support/tunings.hpp"
@@ -87,4 +91,37 @@ TEST_CASE("deposit conserves the total into a field with an axis a dimension") {
   REQUIRE_THROWS_WITH(
       binnacle::deposit(Exec(), Positions<2>(memory.data(), n), ones, grid, poisoned<double>(90)),
       "binnacle::deposit: field has 90 elements, but the grid has 91");
+}
+
+TEST_CASE("deposit keeps its weight on an axis of 2^31 - 1 cells") {
+  if (on_gpu && !large_tests_run("9 GB")) return;
+  const Size cells = detail::largest<int>;
+  // Only a few cells are touched, so on the host the others need no memory behind them.
+  const auto unmap = [&](void* address) { munmap(address, cells * sizeof(float)); };
+  const std::unique_ptr<void, decltype(unmap)> mapped(
+      mmap(nullptr, cells * sizeof(float), PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+      unmap);
+  REQUIRE(mapped.get() != MAP_FAILED);
+  const auto field = on_gpu ? Array<float>("field", cells)
+                            : Array<float>(static_cast<float*>(mapped.get()), cells);
+
+  const auto end = static_cast<double>(cells);
+  const std::vector<Size> touched{0, cells / 2 - 1, cells / 2, cells - 1};
+  binnacle::DepositOptions options;
+  options.accumulate = true;
+  for (const bool periodic : {true, false}) {
+    const Grid<2> grid{{{{0, 0}}, {{end, 1}}, {{periodic, false}}}, {{detail::largest<int>, 1}}};
+    // Each of the three points is the middle one once, from which a tile counts its cells.
+    std::vector<double> x{0.25, 0.5, std::floor(end / 2), 0.5, end - 0.25, 0.5};
+    for (int turn = 0; turn < 3; ++turn) {
+      std::rotate(x.begin(), x.begin() + 2, x.end());
+      const auto memory = to_device(x);
+      binnacle::deposit(Exec(), Positions<2>(memory.data(), 3),
+                        to_device(std::vector<double>(3, 4)), grid, field, options);
+    }
+  }
+  const auto found =
+      tabulate(4, [&](Size i) { return to_host(Array<float>(field.data() + touched[i], 1))[0]; });
+  REQUIRE(found == std::vector<float>{24, 12, 12, 24});
 }

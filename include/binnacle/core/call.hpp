@@ -7,14 +7,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "binnacle/core/launch.hpp"
 #include "binnacle/core/numbers.hpp"
 #include "binnacle/core/workspace.hpp"
 
 namespace binnacle::detail {
-
-template <class Exec>
-inline constexpr bool runs_on_host =
-    Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 /// Hands out aligned pieces of a block. Without a block it only adds up their sizes, so one
 /// description both sizes and carves a call's temporaries.
@@ -49,22 +46,6 @@ class Arena {
   char* block_;
   std::size_t used_ = 0;
   std::size_t peak_ = 0;
-};
-
-/// The calling team's level-0 scratch as a `Scratch`, uninitialised.
-template <class Scratch, class Team>
-BINNACLE_INLINE Scratch& scratch_of(const Team& team) {
-  return *static_cast<Scratch*>(
-      known_scratch(team.team_scratch(0).get_shmem_aligned(sizeof(Scratch), alignof(Scratch))));
-}
-
-template <class Kernel>
-struct WithScratch {
-  Kernel kernel;
-  template <class Team>
-  BINNACLE_INLINE void operator()(const Team& team) const {
-    kernel(team, scratch_of<typename Kernel::Scratch>(team));
-  }
 };
 
 struct NoScratch {};
@@ -147,26 +128,12 @@ class Call {
     return Kokkos::subview(storage, std::pair<Count, Count>(0, size));
   }
 
-  /// Launches `kernel(team, scratch)` on `league` teams. The kernel's `Shape` gives the team size
-  /// and the teams that should share a multiprocessor; its `Scratch` is the team's scratch.
+  /// Launches `kernel(team, scratch)` on `league` teams. launch.hpp says what a kernel declares.
   template <class Kernel>
   void teams(const char* phase, Count league, const Kernel& kernel) const {
-    using Shape = typename Kernel::Shape;
-    using Scratch = typename Kernel::Scratch;
-    using Bounds = Kokkos::LaunchBounds<Shape::threads, Shape::resident>;
-    static_assert(runs_on_host<Exec> ||
-                      sizeof(Scratch) + alignof(Scratch) + 8 * (Shape::threads + 3) <= 48 * 1024,
-                  "binnacle: the element type is too large for a team's scratch");
     if (league == 0) return;
     require(league <= largest<int>, "the input needs ", league, " teams, more than Kokkos runs");
-    Kokkos::TeamPolicy<Exec, Bounds, Kokkos::Schedule<Schedule>> policy(
-        exec(), static_cast<int>(league), Shape::threads, 1);
-    // Host scratch is an allocation that grows, so every kernel asks for all that any needs.
-    policy.set_scratch_size(0,
-                            Kokkos::PerTeam(max<std::size_t>(sizeof(Scratch) + alignof(Scratch),
-                                                             runs_on_host<Exec> ? 28 * 1024 : 0)));
-    if constexpr (runs_on_host<Exec>) policy.set_chunk_size(1);
-    Kokkos::parallel_for(label(phase), light(policy), WithScratch<Kernel>{kernel});
+    TeamLauncher<Exec>::launch(label(phase), exec(), static_cast<int>(league), kernel);
   }
 
   /// Launches `body(i)` for i in [0, n).
@@ -209,16 +176,6 @@ class Call {
   }
 
  private:
-  // Host teams get uneven work, such as buckets, so they take it as they become free.
-  using Schedule = std::conditional_t<runs_on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>;
-
-  // Without the hint, a kernel of 512 bytes goes through constant memory and the host waits.
-  template <class Policy>
-  static auto light(const Policy& policy) {
-    return Kokkos::Experimental::require(policy,
-                                         Kokkos::Experimental::WorkItemProperty::HintLightWeight);
-  }
-
   template <class Describe>
   static std::size_t bytes_for(const Describe& describe) {
     Arena sizing;
@@ -232,9 +189,16 @@ class Call {
   bool has_region_ = true;
 };
 
+template <class On>
+struct FirstArgument {
+  using Exec = typename On::execution_space;
+  static_assert(std::is_convertible_v<On&, Workspace<Exec>&> || std::is_convertible_v<On&, Exec>,
+                "binnacle: the first argument must be an execution space instance or a Workspace");
+};
+
 /// The execution space of a call's first argument, which is an instance or a Workspace.
 template <class On>
-using ExecOf = typename std::decay_t<On>::execution_space;
+using ExecOf = typename FirstArgument<std::decay_t<On>>::Exec;
 
 template <class T>
 struct Fill {

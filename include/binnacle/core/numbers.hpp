@@ -16,8 +16,6 @@ template <class T>
 inline constexpr T largest = std::numeric_limits<T>::max();
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::lowest();
-template <class T>
-inline constexpr T infinity = std::numeric_limits<T>::infinity();
 
 template <class T>
 inline constexpr int bits_of = 8 * static_cast<int>(sizeof(T));

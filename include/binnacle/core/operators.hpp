@@ -4,7 +4,7 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 
-#include "binnacle/core/numbers.hpp"
+#include "binnacle/core/floats.hpp"
 
 namespace binnacle {
 namespace detail {
@@ -12,9 +12,13 @@ namespace detail {
 /// a < b, with -0 below +0. False if either is NaN.
 template <class T>
 BINNACLE_INLINE bool below(const T& a, const T& b) {
-  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
-    using Signed = std::make_signed_t<UnsignedOfSize<sizeof(T)>>;
-    return a < b || (a == b && bit_cast<Signed>(a) < bit_cast<Signed>(b));
+  if constexpr (is_real<T>) {
+    // Most values fail this quick test. The others are compared by bits, which -ffast-math keeps.
+    if (b < a) return false;
+    const auto place = [](const T& x) {
+      return float_bits(x) < 0 ? -1 - magnitude_bits(x) : magnitude_bits(x);
+    };
+    return place(a) < place(b) && !is_nan(a) && !is_nan(b);
   } else {
     return a < b;
   }
@@ -44,7 +48,11 @@ struct Min {
   template <class T>
   BINNACLE_INLINE void init(T& least) const {
     static_assert(std::is_arithmetic_v<T>, "binnacle::Min: needs an arithmetic type");
-    least = std::is_floating_point_v<T> ? detail::infinity<T> : detail::largest<T>;
+    if constexpr (std::is_floating_point_v<T>) {
+      least = detail::infinity<T>();
+    } else {
+      least = detail::largest<T>;
+    }
   }
   template <class T>
   BINNACLE_INLINE void join(T& least, const T& x) const {
@@ -58,7 +66,7 @@ struct Max {
   BINNACLE_INLINE void init(T& greatest) const {
     static_assert(std::is_arithmetic_v<T>, "binnacle::Max: needs an arithmetic type");
     if constexpr (std::is_floating_point_v<T>) {
-      greatest = -detail::infinity<T>;
+      greatest = detail::infinity<T>(true);
     } else {
       greatest = detail::lowest<T>;
     }

@@ -54,8 +54,21 @@ using WordOf = UnsignedOfSize<min<std::size_t>(alignof(T), 8)>;
 template <class T>
 inline constexpr int words_in = static_cast<int>(sizeof(T) / sizeof(WordOf<T>));
 
+/// An argument of the wrong kind has this as its element, so that the first error that the user
+/// sees is the call's own static_assert.
+struct NoElement {};
+
+template <class Input, class = void>
+struct ElementOf {
+  using type = NoElement;
+};
 template <class Input>
-using ValueOf = std::remove_const_t<typename Input::value_type>;
+struct ElementOf<Input, std::void_t<typename Input::value_type>> {
+  using type = std::remove_const_t<typename Input::value_type>;
+};
+
+template <class Input>
+using ValueOf = typename ElementOf<Input>::type;
 
 /// The rank of a View, and -1 for anything else.
 template <class T>
@@ -87,8 +100,14 @@ constexpr bool is_writable_view() {
   }
 }
 
+/// Whether `Exec` can reach what a computed input's function reads. Only binnacle's own can tell.
+template <class Exec, class F>
+inline constexpr bool can_run_on = true;
+
 template <class Exec, class T>
-inline constexpr bool is_input = is_computed<T> || is_readable_view<Exec, T>();
+inline constexpr bool is_input = is_readable_view<Exec, T>();
+template <class Exec, class F>
+inline constexpr bool is_input<Exec, Computed<F>> = can_run_on<Exec, F>;
 
 template <class T>
 inline constexpr bool is_index = std::is_integral_v<T> && !std::is_same_v<T, bool>;

@@ -1,7 +1,8 @@
-// The one file that knows about hardware: warp operations for CUDA and HIP (32 and 64 lanes), the
-// one-lane warp of every other back end, and memory operations that Kokkos lacks or makes slow.
+// All the code that differs between devices: warp operations for CUDA and HIP (32 and 64 lanes),
+// the one-lane warp of every other back end, and operations that Kokkos lacks or makes slow.
 //
 // A warp type is made from a team handle and has
+//   vendor               whose GPUs have it
 //   lanes, Mask          its width, and an unsigned type with a bit a lane
 //   ballot(p)            the lanes whose p is true
 //   agree(x, bit)        the lanes whose x & bit equals this lane's
@@ -12,8 +13,22 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <cmath>
 #include <cstdint>
 #include <thread>
+
+// nvc++ compiles for the host and the device in one pass, which the code below cannot tell apart.
+#if defined(KOKKOS_ENABLE_CUDA) && defined(_NVHPC_CUDA)
+#error "binnacle: nvc++ cannot be the device compiler; build Kokkos with its nvcc_wrapper"
+#elif defined(KOKKOS_ENABLE_CUDA)
+#define BINNACLE_CUDA
+#endif
+
+#if defined(KOKKOS_ENABLE_HIP) && KOKKOS_VERSION < 40000
+#error "binnacle: HIP needs Kokkos 4.0 or later"
+#elif defined(KOKKOS_ENABLE_HIP)
+#define BINNACLE_HIP
+#endif
 
 // BINNACLE_APART marks a long or rare path that unrolled GPU code should not hold copies of.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
@@ -33,8 +48,11 @@
 
 namespace binnacle::detail {
 
+enum class Vendor { other, nvidia, amd };
+
 /// A warp of one thread, which needs nothing but public Kokkos.
 struct OneLane {
+  static constexpr Vendor vendor = Vendor::other;
   static constexpr int lanes = 1;
   static constexpr bool look_back_proven = false;
   using Mask = std::uint32_t;
@@ -55,7 +73,7 @@ struct WarpOf {
   using type = OneLane;
 };
 
-#if defined(KOKKOS_ENABLE_CUDA)
+#ifdef BINNACLE_CUDA
 #ifdef __CUDA_ARCH__
 #define BINNACLE_GPU_BODY(...) __VA_ARGS__
 #else
@@ -63,6 +81,7 @@ struct WarpOf {
 #endif
 
 struct CudaWarp {
+  static constexpr Vendor vendor = Vendor::nvidia;
   static constexpr int lanes = 32;
   static constexpr bool look_back_proven = true;
   using Mask = std::uint32_t;
@@ -101,7 +120,7 @@ struct WarpOf<Kokkos::Cuda> {
 };
 #endif
 
-#if defined(KOKKOS_ENABLE_HIP)
+#ifdef BINNACLE_HIP
 #ifdef __HIP_DEVICE_COMPILE__
 #define BINNACLE_GPU_BODY(...) __VA_ARGS__
 #else
@@ -109,6 +128,7 @@ struct WarpOf<Kokkos::Cuda> {
 #endif
 
 struct HipWarp {
+  static constexpr Vendor vendor = Vendor::amd;
   static constexpr int lanes = Kokkos::Impl::HIPTraits::WarpSize;
   static constexpr bool look_back_proven = false;
   using Mask = std::conditional_t<lanes == 64, std::uint64_t, std::uint32_t>;
@@ -167,6 +187,28 @@ BINNACLE_INLINE int bit_width(Word word) {
 #endif
 }
 
+/// The nearest integer, with ties to even. SYCL has no llrint.
+BINNACLE_INLINE std::int64_t nearest_integer(double x) {
+#ifdef __SYCL_DEVICE_ONLY__
+  return static_cast<std::int64_t>(sycl::rint(x));
+#else
+  return ::llrint(x);
+#endif
+}
+
+/// The same word, of which a compiler that assumes all floats to be finite may assume nothing.
+/// nvcc makes no such assumption in device code, whatever the host's flags are.
+template <class Word>
+BINNACLE_INLINE Word opaque(Word word) {
+#if (defined(__FAST_MATH__) || __FINITE_MATH_ONLY__) && \
+    !(defined(__NVCC__) && defined(__CUDA_ARCH__))
+  const volatile Word held = word;
+  return held;
+#else
+  return word;
+#endif
+}
+
 /// Reads a word that another team may be writing. Kokkos's atomic_load is a compare-and-swap loop.
 template <class Word>
 BINNACLE_INLINE Word polled_load(const Word* address) {
@@ -219,7 +261,7 @@ BINNACLE_INLINE void scratch_add_real(Real* address, Real x) {
 
 /// Lets the thread that this one waits for run, where threads may outnumber cores.
 BINNACLE_INLINE void pause() {
-#ifndef BINNACLE_ON_GPU
+#if !defined(BINNACLE_ON_GPU) && !defined(__SYCL_DEVICE_ONLY__)
   std::this_thread::yield();
 #endif
 }
@@ -228,7 +270,7 @@ BINNACLE_INLINE void pause() {
 BINNACLE_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__CUDA_ARCH__)
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#elif !defined(BINNACLE_ON_GPU)
+#elif !defined(BINNACLE_ON_GPU) && !defined(__SYCL_DEVICE_ONLY__)
   __builtin_prefetch(address);
 #endif
 }

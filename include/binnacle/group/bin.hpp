@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/group/detail/clamped_ids.hpp"
 #include "binnacle/sort/detail/index_sort.hpp"
 
@@ -27,6 +28,9 @@ class Bins {
   /// The number of particles that are not stray. Fences the instance.
   template <class On>
   std::int64_t num_kept(On&& on) const {
+    static_assert(!detail::runs_on_host<detail::ExecOf<On>> ||
+                      detail::is_readable_view<detail::ExecOf<On>, Indices>(),
+                  "binnacle::num_kept: the execution space must be able to reach the bins");
     const detail::Call<detail::ExecOf<On>> call("num_kept", on);
     return offsets.size() == 0 ? 0
                                : static_cast<std::int64_t>(call.fetch(offsets.data() + num_bins()));
@@ -74,6 +78,8 @@ void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
   const Count num_bins = size_of(offsets) - 1;
   call.require(!options.descending && options.begin_bit == 0 && options.end_bit == -1,
                "takes the hints nearly_sorted and algorithm, but no direction or bit window");
+  require_apart(call, "permutation", permutation, "ids", ids, "offsets", offsets);
+  require_apart(call, "offsets", offsets, "ids", ids);
   // Narrow ids make narrow keys. The bins that such ids cannot name are empty, so the strays can
   // take the key of the first of those.
   using Id = ValueOf<Ids>;
@@ -104,7 +110,7 @@ void bin(On&& on, const Ids& ids, const Permutation& permutation, const Offsets&
   using Exec = ExecOf<On>;
   static_assert(are_integers<Exec, Ids>(),
                 "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
-                "computed, of integers");
+                "computed(n, f), of integers");
   static_assert(are_writable_indices<Exec, Permutation>() && are_writable_indices<Exec, Offsets>(),
                 "binnacle::bin: the permutation and the offsets must be writable rank-1 Views of "
                 "integers that the execution space can reach");
@@ -124,7 +130,7 @@ void bin(On&& on, const Ids& ids, std::int64_t num_bins, Bins<MemorySpace, Index
   using Exec = ExecOf<On>;
   static_assert(are_integers<Exec, Ids>(),
                 "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
-                "computed, of integers");
+                "computed(n, f), of integers");
   static_assert(are_writable_indices<Exec, decltype(bins.offsets)>(),
                 "binnacle::bin: the execution space must be able to reach the bins");
   Call<Exec> call("bin", on);

@@ -44,7 +44,7 @@ class Fields {
     return add(view, view);
   }
 
-  /// A field that moves from one View to another, which must not overlap any field of the list.
+  /// A field that moves from one View to another, which must overlap no other View of the list.
   template <class From, class To>
   Fields& add(const From& from, const To& to) {
     using namespace detail;
@@ -115,9 +115,17 @@ class Fields {
 
 namespace detail {
 
+template <class T>
+inline constexpr bool is_field_list = false;
+template <class Space>
+inline constexpr bool is_field_list<Fields<Space>> = true;
+
 /// The fields of a call's last arguments, which are Views and field()s, or one Fields.
 template <class Exec, class... Each>
 Fields<Exec> fields_of(const Each&... each) {
+  static_assert(!(is_field_list<Each> || ...),
+                "binnacle::permute, unpermute: a Fields list must be the only field argument; "
+                "put the other fields into it with add()");
   Fields<Exec> fields;
   (fields.add(each), ...);
   return fields;

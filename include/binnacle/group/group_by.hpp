@@ -45,10 +45,10 @@ auto group_by(On&& on, const Keys& keys, const Values& values, const Op& op,
   using T = ScalarOf<ValueOf<Values>, Op>;
   static_assert(are_integers<Exec, Keys>(),
                 "binnacle::group_by: keys must be a rank-1 View that the execution space can read, "
-                "or computed, of integers");
+                "or computed(n, f), of integers");
   static_assert(are_values<Exec, Values>,
-                "binnacle::group_by: values must be computed, or a View of rank 1 or 2 that the "
-                "execution space can read");
+                "binnacle::group_by: values must be computed(n, f), or a View of rank 1 or 2 that "
+                "the execution space can read");
   static_assert(is_operator_on<Op, T>,
                 "binnacle::group_by: the operator needs const members init(T&) and "
                 "join(T&, const T&) for the values' type");

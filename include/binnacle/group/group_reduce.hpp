@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/core/stored.hpp"
 #include "binnacle/group/detail/dense_reducer.hpp"
@@ -40,7 +41,6 @@ template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& values,
                              const Table<T>& results, const Op& op, const GroupOptions& options) {
   const Count n = size_of(ids);
-  const bool exact = wants_fixed_point<T, Op>(call, options.reproducible, n);
   const auto take_arrays = [&](Arena& arena) {
     return OnePassReducer<Tuning, NoScratch>::take_arrays(call.exec(), arena, n);
   };
@@ -56,43 +56,51 @@ void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& val
                           Tuning::cached_result_bytes;
   const bool partition = automatic ? past_cache && !options.sorted && Tuning::wave(call.exec()) > 1
                                    : options.strategy == Strategy::partition;
-  if (partition && !exact && n > 0 && results.components > 0 &&
-      results.rows <= most_sorted_groups && call.fits(take_partition)) {
+  if (partition && n > 0 && results.components > 0 && results.rows <= most_sorted_groups &&
+      call.fits(take_partition)) {
     const auto [stored, reducer] = call.carve(take_partition);
     if (!options.accumulate) init_results(call, results, op);
     reducer.run(call, stored.reader(call), values, results, op, automatic);
     return;
   }
 
-  ReproducibleSum sum;
-  std::optional<Stored<Ids>> stored;
-  bool scratch = options.strategy != Strategy::atomics;
-  const auto take = [&](Arena& arena) {
-    if (exact) {
-      stored.emplace(arena, ids);
-      sum = {arena, results.rows, results.components};
-    }
-    return scratch ? take_arrays(arena) : nullptr;
-  };
-  scratch = scratch && call.fits(take);
-  char* const arrays = call.carve(take);
-  if constexpr (is_float_sum<T, Op>) {
-    if (exact) {
-      const OnePassReducer<Tuning, Span<const ValueOf<Ids>>> reducer{stored->reader(call), n,
-                                                                     scratch, arrays};
-      return sum.run(call, reducer, values, results, options.accumulate);
-    }
-  }
+  const bool scratch = options.strategy != Strategy::atomics && call.fits(take_arrays);
+  char* const arrays = scratch ? call.carve(take_arrays) : nullptr;
   const OnePassReducer<Tuning, decltype(reader_of(ids))> reducer{reader_of(ids), n, scratch,
                                                                  arrays};
   reduce_with(call, reducer, values, results, op, options.accumulate);
 }
 
+/// A reproducible sum reduces integers, which have atomics whatever `T` is.
+template <class Tuning, class Exec, class Ids, class Values, class T>
+void group_sum_reproducibly(Call<Exec>& call, const Ids& ids, const Values& values,
+                            const Table<T>& results, const GroupOptions& options) {
+  using Reducer = OnePassReducer<Tuning, Span<const ValueOf<Ids>>>;
+  const Count n = size_of(ids);
+  ReproducibleSum<T> sum;
+  std::optional<Stored<Ids>> stored;
+  bool scratch = options.strategy != Strategy::atomics;
+  const auto take = [&](Arena& arena) {
+    stored.emplace(arena, ids);
+    sum = {arena, results.rows, results.components};
+    return scratch ? Reducer::take_arrays(call.exec(), arena, n) : nullptr;
+  };
+  scratch = scratch && call.fits(take);
+  char* const arrays = call.carve(take);
+  sum.run(call, Reducer{stored->reader(call), n, scratch, arrays}, values, results,
+          options.accumulate);
+}
+
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void reduce_groups(Call<Exec>& call, const Ids& ids, const Values& values, const Table<T>& results,
                    const Op& op, const GroupOptions& options) {
+  [[maybe_unused]] const bool exact =
+      wants_fixed_point<T, Op>(call, options.reproducible, size_of(ids));
   if constexpr (!is_computed<Ids>) {
     if (options.sorted) check_sorted(call, reader_of(ids), size_of(ids));
+  }
+  if constexpr (is_float_sum<T, Op>) {
+    if (exact) return group_sum_reproducibly<Tuning>(call, ids, values, results, options);
   }
   if constexpr (has_atomics<T>) {
     group_reduce_by_atomics<Tuning>(call, ids, values, results, op, options);
@@ -111,12 +119,13 @@ void group_count(On&& on, const Ids& ids, const Counts& counts, const GroupOptio
   using T = ValueOf<Counts>;
   static_assert(are_integers<Exec, Ids>(),
                 "binnacle::group_count: ids must be a rank-1 View that the execution space can "
-                "read, or computed, of integers");
+                "read, or computed(n, f), of integers");
   static_assert(are_writable_indices<Exec, Counts>(),
                 "binnacle::group_count: counts must be a writable rank-1 View of integers that the "
                 "execution space can reach");
   Call<Exec> call("group_count", on);
   call.template require_holds<T>("counts", size_of(ids));
+  require_apart(call, "counts", counts, "ids", ids);
   reduce_groups<TuningOf<On>>(call, ids, Ones<T>{}, table_of<T>(counts), Sum{}, options);
 }
 
@@ -131,16 +140,17 @@ void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& 
   using T = ScalarOf<ValueOf<Results>, Op>;
   static_assert(are_integers<Exec, Ids>(),
                 "binnacle::group_reduce: ids must be a rank-1 View that the execution space can "
-                "read, or computed, of integers");
+                "read, or computed(n, f), of integers");
   static_assert(are_values<Exec, Values> && are_results<Exec, Results>,
-                "binnacle::group_reduce: values must be computed or a View of rank 1 or 2, and "
-                "results a writable one, that the execution space can reach");
+                "binnacle::group_reduce: values must be computed(n, f) or a View of rank 1 or 2, "
+                "and results a writable one, that the execution space can reach");
   static_assert(is_operator_on<Op, T>,
                 "binnacle::group_reduce: the operator needs const members init(T&) and "
                 "join(T&, const T&) for the results' type");
   Call<Exec> call("group_reduce", on);
   call.require_size("values", rows_of(values), "ids", size_of(ids));
   require_components(call, values_of<T>(values), table_of<T>(results));
+  require_apart(call, "results", results, "values", values, "ids", ids);
   reduce_groups<TuningOf<On>>(call, ids, values_of<T>(values), table_of<T>(results), op, options);
 }
 

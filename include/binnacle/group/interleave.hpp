@@ -62,6 +62,8 @@ void bin_ranks(On&& on, const Bins<MemorySpace, Index>& bins, const Ranks& ranks
   const Count n = size_of(bins.permutation);
   call.require_size("ranks", ranks.size(), "the bins' permutation", n);
   call.template require_holds<ValueOf<Ranks>>("ranks", n - 1);
+  require_apart(call, "ranks", ranks, "the bins' permutation", bins.permutation,
+                "the bins' offsets", bins.offsets);
   call.for_each(
       "ranks", n,
       WriteRanks<Index, decltype(span_of(ranks))>{
@@ -81,9 +83,9 @@ void interleave(On&& on, const Bins<MemorySpace, Index>& bins, const Permutation
   const Count n = size_of(bins.permutation);
   call.require_size("permutation", permutation.size(), "the bins' permutation", n);
   call.template require_holds<ValueOf<Permutation>>("permutation", n - 1);
+  require_apart(call, "permutation", permutation, "the bins' own", bins.permutation,
+                "the bins' offsets", bins.offsets);
   if (n == 0) return;
-  call.require(static_cast<const void*>(permutation.data()) != bins.permutation.data(),
-               "the permutation cannot be the bins' own");
 
   using Key = std::conditional_t<(sizeof(Index) > 4), std::uint64_t, std::uint32_t>;
   const RankOrLast<Index, Key> rank{{span_of(bins.offsets), bins.num_bins()}, n};

@@ -10,7 +10,9 @@ enum class Strategy {
 };
 
 struct GroupOptions {
-  /// Makes float and double sums the same bits in any order, on any back end.
+  /// Gives the same bits in any order, on any back end. It changes how Sum adds floats, doubles and
+  /// their complex numbers. Min, Max and operators on integers are exact anyway. With any other
+  /// operator and type, the call throws std::invalid_argument.
   bool reproducible = false;
   /// Joins into `results` and does not overwrite them.
   bool accumulate = false;

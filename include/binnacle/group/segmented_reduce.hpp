@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/group/detail/reduce_segments.hpp"
 #include "binnacle/group/detail/reproducible.hpp"
@@ -17,10 +18,10 @@ void segmented_reduce(On&& on, const Offsets& offsets, const Values& values, con
   using T = ScalarOf<ValueOf<Results>, Op>;
   static_assert(are_integers<Exec, Offsets>(),
                 "binnacle::segmented_reduce: offsets must be a rank-1 View that the execution "
-                "space can read, or computed, of integers");
+                "space can read, or computed(n, f), of integers");
   static_assert(are_values<Exec, Values> && are_results<Exec, Results>,
-                "binnacle::segmented_reduce: values must be computed or a View of rank 1 or 2, and "
-                "results a writable one, that the execution space can reach");
+                "binnacle::segmented_reduce: values must be computed(n, f) or a View of rank 1 or "
+                "2, and results a writable one, that the execution space can reach");
   static_assert(is_operator_on<Op, T>,
                 "binnacle::segmented_reduce: the operator needs const members init(T&) and "
                 "join(T&, const T&) for the results' type");
@@ -30,14 +31,14 @@ void segmented_reduce(On&& on, const Offsets& offsets, const Values& values, con
   call.require(size_of(offsets) == table.rows + 1, "offsets has ", offsets.size(),
                " elements, but needs one more than the ", table.rows, " results");
   require_components(call, values_of<T>(values), table);
+  require_apart(call, "results", results, "values", values, "offsets", offsets);
   const bool exact = wants_fixed_point<T, Op>(call, options.reproducible, n);
   check_offsets(call, offsets, n);
 
-  ReproducibleSum sum;
+  ReproducibleSum<T> sum;
   auto reducer = call.carve([&](Arena& arena) {
     if (exact) sum = {arena, table.rows, table.components};
-    return SegmentReducer<TuningOf<On>>(call.exec(), arena, n, table.components,
-                                        max(sizeof(T), sum.bytes));
+    return SegmentReducer<TuningOf<On>>(call.exec(), arena, n, table.components, sum.bytes);
   });
   const OffsetCursor<decltype(reader_of(offsets))> cursor{reader_of(offsets), table.rows};
   reduce_with(call, reducer.along(cursor), exact ? &sum : nullptr, values_of<T>(values), table, op,

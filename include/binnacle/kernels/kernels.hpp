@@ -80,7 +80,7 @@ auto deposit_matrix(On&& on, const Positions& positions, const Grid<D>& grid,
   static_assert(
       are_positions<Exec, Positions, D>(),
       "binnacle::kernels::deposit_matrix: positions must be an (n, D) View, columns() or "
-      "computed, of floats or doubles that the execution space can read, with the grid's D");
+      "computed(n, f), of floats or doubles that the execution space can read, with the grid's D");
   Call<Exec> call("deposit_matrix", on);
   const auto points = points_of<D>(call.name(), positions);
   using Points = std::decay_t<decltype(points)>;

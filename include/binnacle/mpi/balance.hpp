@@ -13,7 +13,7 @@ struct Balance {
   /// gets its share of the total to within the largest weight. Weights are rounded to 2^-b of the
   /// largest, where b is 61 less the bits of the number of particles.
   Weights weights{};
-  /// This rank's share, in proportion to the others'. It may be 0.
+  /// This rank's share, in proportion to the others'. With 0, the rank gets no particle.
   double share = 1;
   /// Moves each boundary to the nearer end of the run of equal keys that it falls in. Keys are
   /// equal if the bits that are sorted are.

@@ -137,7 +137,7 @@ struct ExchangeAccess {
                   "binnacle::mpi::Exchange: the execution space must be able to reach it");
     static_assert(are_weights<Exec, Weights>(),
                   "binnacle::mpi::Balance: weights must be a rank-1 View that the execution space "
-                  "can read, or computed, of numbers");
+                  "can read, or computed(n, f), of numbers");
     using Stored = StoredKey<Key>;
     auto& state = exchange.state_;
     state = {state.key_storage, state.sent_storage, state.merged_storage, {}, {}, {}, {}, 0};

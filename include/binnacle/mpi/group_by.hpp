@@ -10,11 +10,11 @@ namespace binnacle {
 namespace detail {
 
 /// Collective. A reproducible sum whose two exact reductions each span the ranks.
-template <class Exec, class AnyGrouping, class Owners, class Values, class Real>
+template <class Exec, class AnyGrouping, class Owners, class Values, class T>
 void sum_over_ranks(const Call<Exec>& call, const AnyGrouping& local, Owners& owners,
-                    const Values& values, const Table<Real>& results) {
+                    const Values& values, const Table<T>& results) {
   using Limb = std::int64_t;
-  const int components = results.components;
+  const int components = results.components * RealParts<T>::count;
   const auto scales = owners.template allocate<unsigned>(local.size(), components);
   const auto owned_scales = owners.template allocate<unsigned>(results.rows, components);
   reduce_with(call, local, Scales<Values>{values}, table_of<unsigned>(scales), Max{}, false);
@@ -30,8 +30,8 @@ void sum_over_ranks(const Call<Exec>& call, const AnyGrouping& local, Owners& ow
                 WidenLimbs{scales.data(), limbs.data(), reinterpret_cast<WideLimbs*>(wide.data())});
   owners.join(wide, table_of<Limb>(totals), Sum{});
   call.for_each("round", size_of(owned_scales),
-                RoundWideTotals<Real>{owned_scales.data(),
-                                      reinterpret_cast<WideLimbs*>(totals.data()), results});
+                RoundWideTotals<T>{owned_scales.data(), reinterpret_cast<WideLimbs*>(totals.data()),
+                                   results});
   fence(call.exec(), call.label("partial"));  // which are freed here
 }
 

@@ -105,11 +105,11 @@ void sort_permutation(On&& on, const Communicator& comm, const Keys& keys,
   using namespace detail;
   static_assert(are_readable_keys<ExecOf<On>, Keys>() && std::is_same_v<ValueOf<Keys>, Key>,
                 "binnacle::mpi::sort_permutation: keys must be a rank-1 View that the execution "
-                "space can read, or computed, of the exchange's key type");
+                "space can read, or computed(n, f), of the exchange's key type");
   Call<ExecOf<On>> call("mpi::sort_permutation", on);
   if constexpr (!is_computed<Keys>) {
     comm.together([&] {
-      call.require(keys.size() == 0 || keys.data() != exchange.keys().data(),
+      call.require(!overlaps(Footprint::of(exchange.keys()), keys),
                    "the keys cannot be the exchange's own");
     });
   }

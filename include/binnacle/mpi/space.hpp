@@ -15,7 +15,7 @@ auto bounding_box(On&& on, const Communicator& comm, const Positions& positions)
   constexpr int D = dimension_of<Dimension, Exec, Positions>();
   static_assert(are_positions<Exec, Positions, D>(),
                 "binnacle::mpi::bounding_box: positions must be an (n, D) View, columns() or "
-                "computed, of floats or doubles that the execution space can read");
+                "computed(n, f), of floats or doubles that the execution space can read");
   Call<Exec> call("mpi::bounding_box", on);
   Extent<D> extent{};
   comm.together([&] { extent = extent_of<TuningOf<On>, D>(call, positions); });
@@ -34,8 +34,8 @@ void spatial_sort(On&& on, const Communicator& comm, const Positions& positions,
   using Exec = ExecOf<On>;
   static_assert(
       are_positions<Exec, Positions, D>(),
-      "binnacle::mpi::spatial_sort: positions must be an (n, D) View, columns() or "
-      "computed, of floats or doubles that the execution space can read, with the box's D");
+      "binnacle::mpi::spatial_sort: positions must be an (n, D) View, columns() or computed(n, f), "
+      "of floats or doubles that the execution space can read, with the box's D");
   static_assert(
       is_curve_key<Key>,
       "binnacle::mpi::spatial_sort: the exchange's keys must be unsigned integers of 32 or "

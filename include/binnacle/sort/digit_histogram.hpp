@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/sort/detail/count_digits.hpp"
 #include "binnacle/sort/options.hpp"
 
@@ -41,7 +42,7 @@ void digit_histogram(On&& on, const Keys& keys, const Counts& counts,
   using Tuning = TuningOf<On>;
   static_assert(are_readable_keys<Exec, Keys>(),
                 "binnacle::digit_histogram: keys must be a rank-1 View that the execution space "
-                "can read, or computed, of integers, floats or doubles");
+                "can read, or computed(n, f), of integers, floats or doubles");
   static_assert(is_writable_view<Exec, Counts, 2>() && is_index<ValueOf<Counts>>,
                 "binnacle::digit_histogram: counts must be a writable rank-2 View of integers");
   Call<Exec> call("digit_histogram", on);
@@ -55,6 +56,7 @@ void digit_histogram(On&& on, const Keys& keys, const Counts& counts,
                counts.extent(0), " places, but ", order.bits(), " bits make ", places,
                " digits of ", width, " bits");
   call.template require_holds<ValueOf<Counts>>("counts", n);
+  require_apart(call, "counts", counts, "keys", keys);
 
   const Count bins = Count{places} << width;
   auto* totals = call.carve([&](Arena& arena) { return arena.take<std::uint64_t>(bins); });

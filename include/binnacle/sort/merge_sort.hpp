@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/sort/detail/merge_sorter.hpp"
 
 namespace binnacle {
@@ -105,6 +106,7 @@ void merge_sort_by_key(On&& on, const Keys& keys, const Values& values, const Le
                 "trivially copyable types that the execution space can reach");
   Call<ExecOf<On>> call("merge_sort_by_key", on);
   call.require_size("values", values.size(), "keys", size_of(keys));
+  require_apart(call, "keys", keys, "values", values);
   merge_sort_in_place<TuningOf<On>>(call, keys, words_of(values), less);
 }
 

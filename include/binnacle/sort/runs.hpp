@@ -74,7 +74,7 @@ auto runs(On&& on, const Keys& sorted_keys, int shift = 0) {
   using Key = ValueOf<Keys>;
   static_assert(are_integers<Exec, Keys>(),
                 "binnacle::runs: keys must be a rank-1 View that the execution space can read, or "
-                "computed, of integers");
+                "computed(n, f), of integers");
   Call<Exec> call("runs", on);
   const Count n = size_of(sorted_keys);
   call.require(shift >= 0 && shift <= bits_of<Key>, "shift is ", shift, ", but a key has ",

@@ -2,6 +2,7 @@
 // short segments that begin in its window at once, and the long ones seed a split sort.
 #pragma once
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
 #include "binnacle/sort/options.hpp"
@@ -125,7 +126,7 @@ void segmented_sort_by_key(On&& on, const Offsets& offsets, const Keys& keys, co
   using Tuning = TuningOf<On>;
   static_assert(are_integers<Exec, Offsets>(),
                 "binnacle::segmented_sort_by_key: offsets must be a rank-1 View that the execution "
-                "space can read, or computed, of integers");
+                "space can read, or computed(n, f), of integers");
   static_assert(are_sortable_keys<Exec, Keys>(),
                 "binnacle::segmented_sort_by_key: keys must be a writable rank-1 View of integers, "
                 "floats or doubles that the execution space can reach");
@@ -137,6 +138,8 @@ void segmented_sort_by_key(On&& on, const Offsets& offsets, const Keys& keys, co
   const Count segments = size_of(offsets) - 1;
   const auto order = order_of<ValueOf<Keys>>(call, options);
   call.require_size("values", values.size(), "keys", n);
+  require_apart(call, "keys", keys, "values", values, "offsets", offsets);
+  require_apart(call, "values", values, "offsets", offsets);
   check_offsets(call, offsets, n);
   if (n < 2 || segments < 1 || order.bits() == 0) return;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/sort/detail/index_sort.hpp"
 
 namespace binnacle {
@@ -45,6 +46,7 @@ void sort_by_key(On&& on, const Keys& keys, const Values& values, const SortOpti
                 "copyable type that the execution space can reach");
   Call<ExecOf<On>> call("sort_by_key", on);
   call.require_size("values", values.size(), "keys", size_of(keys));
+  require_apart(call, "keys", keys, "values", values);
   sort_in_place<TuningOf<On>>(call, keys, words_of(values), options);
 }
 
@@ -57,13 +59,14 @@ void sort_permutation(On&& on, const Keys& keys, const Permutation& permutation,
   using Exec = ExecOf<On>;
   static_assert(are_readable_keys<Exec, Keys>(),
                 "binnacle::sort_permutation: keys must be a rank-1 View that the execution space "
-                "can read, or computed, of integers, floats or doubles");
+                "can read, or computed(n, f), of integers, floats or doubles");
   static_assert(are_writable_indices<Exec, Permutation>(),
                 "binnacle::sort_permutation: the permutation must be a writable rank-1 View of "
                 "integers that the execution space can reach");
   Call<Exec> call("sort_permutation", on);
   call.require_size("permutation", permutation.size(), "keys", size_of(keys));
   call.template require_holds<ValueOf<Permutation>>("permutation", size_of(keys) - 1);
+  require_apart(call, "permutation", permutation, "keys", keys);
   sort_positions<TuningOf<On>>(call, keys, nullptr, words_of(permutation), options);
 }
 

@@ -79,8 +79,8 @@ auto bounding_box(On&& on, const Positions& positions) {
   using Exec = ExecOf<On>;
   constexpr int D = dimension_of<Dimension, Exec, Positions>();
   static_assert(are_positions<Exec, Positions, D>(),
-                "binnacle::bounding_box: positions must be an (n, D) View, columns() or computed, "
-                "of floats or doubles that the execution space can read");
+                "binnacle::bounding_box: positions must be an (n, D) View, columns() or "
+                "computed(n, f), of floats or doubles that the execution space can read");
   Call<Exec> call("bounding_box", on);
   return extent_of<TuningOf<On>, D>(call, positions).box();
 }

@@ -5,12 +5,10 @@
 #include <cstdint>
 
 #include "binnacle/core/errors.hpp"
-#include "binnacle/core/numbers.hpp"
+#include "binnacle/core/floats.hpp"
 
 namespace binnacle {
 namespace detail {
-
-BINNACLE_INLINE bool is_finite(double x) { return ::fabs(x) <= largest<double>; }
 
 BINNACLE_APART inline double wrapped(double t, double period) {
   const double rest = is_finite(t) ? ::fmod(::floor(t), period) : 0;
@@ -32,14 +30,15 @@ struct Axis {
   }
 
   BINNACLE_INLINE bool contains(double x) const {
-    return periodic ? is_finite(x) : lower <= x && x <= upper;
+    return is_finite(x) && (periodic || (lower <= x && x <= upper));
   }
 
   /// The cell of a finite `x`. Outside the box, an open axis clamps and a periodic one wraps.
   BINNACLE_INLINE std::uint32_t cell(double x) const {
+    if (scale == 0) return 0;
     double t = (x - lower) * scale;
     if (periodic && !(lower <= x && x < upper)) t = x == upper ? 0 : wrapped(t, cells);
-    // The conversion rounds down. A NaN, which is infinity times a scale of 0, gives 0.
+    // The conversion rounds down.
     t = t > 0 ? t : 0;
     return static_cast<std::uint32_t>(t < cells - 1 ? t : cells - 1);
   }

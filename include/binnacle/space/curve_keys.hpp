@@ -68,8 +68,8 @@ void curve_keys(On&& on, const Positions& positions, const Box<D>& box, const Ke
   using namespace detail;
   using Exec = ExecOf<On>;
   static_assert(are_positions<Exec, Positions, D>(),
-                "binnacle::curve_keys: positions must be an (n, D) View, columns() or computed, of "
-                "floats or doubles that the execution space can read, with the box's D");
+                "binnacle::curve_keys: positions must be an (n, D) View, columns() or computed(n, "
+                "f), of floats or doubles that the execution space can read, with the box's D");
   static_assert(are_curve_keys<Exec, Keys>(),
                 "binnacle::curve_keys: keys must be a writable rank-1 View of unsigned integers of "
                 "32 or 64 bits that the execution space can reach");
@@ -77,6 +77,7 @@ void curve_keys(On&& on, const Positions& positions, const Box<D>& box, const Ke
   const auto points = points_of<D>(call.name(), positions);
   require_valid(call.name(), box);
   call.require_size("keys", keys.size(), "positions", points.n);
+  require_apart(call, "keys", keys, "positions", positions);
   using KeyAt = CurveKeyAt<ValueOf<Keys>, std::decay_t<decltype(points)>, D>;
   call.for_each(
       "keys", points.n,

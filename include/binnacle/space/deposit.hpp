@@ -56,11 +56,11 @@ void deposit(On&& on, const Positions& positions, const Weights& weights, const 
   using Tuning = TuningOf<On>;
   using T = ValueOf<Field>;
   static_assert(are_positions<Exec, Positions, D>(),
-                "binnacle::deposit: positions must be an (n, D) View, columns() or computed, of "
-                "floats or doubles that the execution space can read, with the grid's D");
+                "binnacle::deposit: positions must be an (n, D) View, columns() or computed(n, f), "
+                "of floats or doubles that the execution space can read, with the grid's D");
   static_assert(is_input<Exec, Weights> && std::is_arithmetic_v<ValueOf<Weights>>,
                 "binnacle::deposit: weights must be a rank-1 View that the execution space can "
-                "read, or computed, of numbers");
+                "read, or computed(n, f), of numbers");
   static_assert(
       (is_writable_view<Exec, Field, 1>() || is_writable_view<Exec, Field, D>()) && is_real<T>,
       "binnacle::deposit: the field must be a writable View of rank 1 or D, of floats or "
@@ -69,6 +69,7 @@ void deposit(On&& on, const Positions& positions, const Weights& weights, const 
   const auto points = points_of<D>(call.name(), positions);
   call.require_size("weights", weights.size(), "positions", points.n);
   const FieldCells<T, D> cells = cells_of(call, field, grid);
+  require_apart(call, "field", field, "positions", positions, "weights", weights);
   if (!options.accumulate)
     call.for_each("clear", grid.num_cells(), ClearField<T, D>{cells, grid.cells()});
   call.teams(

@@ -60,21 +60,31 @@ class Grid {
 
 namespace detail {
 
-template <class Points, int D>
+template <class Points, int D, class Memory>
 struct CellIdAt {
   Points points;
   Grid<D> grid;
   BINNACLE_INLINE std::int64_t operator()(Count i) const { return grid.cell_id(points(i)); }
 };
 
+template <class Exec, class Points, int D, class Memory>
+inline constexpr bool can_run_on<Exec, CellIdAt<Points, D, Memory>> = Kokkos::SpaceAccessibility<
+    Exec,
+    std::conditional_t<std::is_void_v<Memory>, typename Exec::memory_space, Memory>>::accessible;
+
 }  // namespace detail
 
 /// The cell ids of `positions`, as a computed input for bin or group_reduce. It reads the positions
-/// when it is used, and does not keep them alive.
+/// when it is used, so that call's execution space must reach them. It does not keep them alive.
 template <class Positions, int D>
 auto cell_ids(const Positions& positions, const Grid<D>& grid) {
-  const auto points = detail::points_of<D>("binnacle::cell_ids", positions);
-  return computed(points.n, detail::CellIdAt<std::decay_t<decltype(points)>, D>{points, grid});
+  using namespace detail;
+  using Memory = typename MemoryOf<Positions>::type;
+  static_assert(
+      rank_of<Positions>() == 2 || is_columns<Positions> || is_computed<Positions>,
+      "binnacle::cell_ids: positions must be an (n, D) View, columns() or computed(n, f)");
+  const auto points = points_of<D>("binnacle::cell_ids", positions);
+  return computed(points.n, CellIdAt<std::decay_t<decltype(points)>, D, Memory>{points, grid});
 }
 
 }  // namespace binnacle

@@ -3,7 +3,10 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 
+#include "binnacle/core/floats.hpp"
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/core/span.hpp"
 
 namespace binnacle {
@@ -13,6 +16,17 @@ template <class View, int D>
 struct Columns {
   View views[D];
 };
+
+template <class T>
+inline constexpr bool is_columns = false;
+template <class View, int D>
+inline constexpr bool is_columns<Columns<View, D>> = true;
+
+template <class View, int D>
+bool overlaps(const Footprint& footprint, const Columns<View, D>& given) {
+  return std::any_of(given.views, given.views + D,
+                     [&](const View& view) { return overlaps(footprint, view); });
+}
 
 }  // namespace detail
 
@@ -35,7 +49,7 @@ using Point = Kokkos::Array<double, D>;
 template <int D>
 BINNACLE_INLINE bool is_finite_point(const Point<D>& point) {
   bool finite = true;
-  for (int axis = 0; axis < D; ++axis) finite &= ::fabs(point[axis]) <= largest<double>;
+  for (int axis = 0; axis < D; ++axis) finite &= is_finite(point[axis]);
   return finite;
 }
 
@@ -67,9 +81,6 @@ struct ComputedPoints {
   }
 };
 
-template <class T>
-inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, double>;
-
 /// `valid`, and `dimension`, which is 0 if it is only known at run time.
 template <class Exec, class Positions, class = void>
 struct PositionTraits {
@@ -92,9 +103,9 @@ struct PositionTraits<Exec, Columns<View, D>> {
 };
 
 template <class Exec, class F>
-struct PositionTraits<Exec, Computed<F>> {
+struct PositionTraits<Exec, Computed<F>, std::enable_if_t<is_real<ValueOf<ValueOf<Computed<F>>>>>> {
   using Given = ValueOf<Computed<F>>;
-  static constexpr bool valid = is_real<typename Given::value_type>;
+  static constexpr bool valid = true;
   static constexpr int dimension = static_cast<int>(Given::size());
 };
 
@@ -103,6 +114,18 @@ constexpr bool are_positions() {
   using Traits = PositionTraits<Exec, Positions>;
   return Traits::valid && (Traits::dimension == 0 || Traits::dimension == D);
 }
+
+/// The memory space of stored positions, and void for others.
+template <class Positions, class = void>
+struct MemoryOf {
+  using type = void;
+};
+template <class View>
+struct MemoryOf<View, std::enable_if_t<Kokkos::is_view<View>::value>> {
+  using type = typename View::memory_space;
+};
+template <class View, int D>
+struct MemoryOf<Columns<View, D>> : MemoryOf<View> {};
 
 /// Positions as something with a size `n` that a kernel calls with an index.
 template <int D, class View>

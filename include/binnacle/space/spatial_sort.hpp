@@ -49,9 +49,10 @@ void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const 
                   const Permutation& permutation, const SpatialOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  static_assert(are_positions<Exec, Positions, D>(),
-                "binnacle::spatial_sort: positions must be an (n, D) View, columns() or computed, "
-                "of floats or doubles that the execution space can read, with the box's D");
+  static_assert(
+      are_positions<Exec, Positions, D>(),
+      "binnacle::spatial_sort: positions must be an (n, D) View, columns() or computed(n, f), of "
+      "floats or doubles that the execution space can read, with the box's D");
   static_assert(are_curve_keys<Exec, Keys>(),
                 "binnacle::spatial_sort: keys must be a writable rank-1 View of unsigned integers "
                 "of 32 or 64 bits that the execution space can reach");
@@ -63,6 +64,8 @@ void spatial_sort(On&& on, const Positions& positions, const Box<D>& box, const 
   call.require_size("keys", keys.size(), "positions", points.n);
   call.require_size("permutation", permutation.size(), "positions", points.n);
   call.template require_holds<ValueOf<Permutation>>("permutation", points.n - 1);
+  require_apart(call, "keys", keys, "positions", positions, "permutation", permutation);
+  require_apart(call, "permutation", permutation, "positions", positions);
   sort_points<TuningOf<On>>(call, points, box, span_as<StoredKey<ValueOf<Keys>>>(keys),
                             words_of(permutation), options);
 }

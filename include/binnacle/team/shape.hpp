@@ -15,7 +15,7 @@
 namespace binnacle {
 namespace detail {
 
-/// `Resident` is how many such teams should fit on a multiprocessor, which bounds their registers.
+/// `Resident` is how many such teams should share a multiprocessor; see core/launch.hpp.
 template <class WarpType, int Threads, int Items, int Resident = 1>
 struct Shape {
   static_assert(Threads > 0 && Items > 0, "binnacle::TeamShape: needs threads and items");

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "binnacle/core/overlap.hpp"
 #include "binnacle/group/detail/move_columns.hpp"
 
 namespace binnacle::detail {
@@ -36,12 +37,26 @@ struct MoveAdapted {
 };
 
 struct FieldList {
+  /// How many of a field's first rows a move may read, and how many it may write.
+  struct Reach {
+    Count read;
+    Count written;
+  };
+  /// One column of a field. A field's entries are consecutive.
   struct Entry {
     Column column;
     Count from_rows;
     Count to_rows;
     int field;
     bool in_place() const { return column.from == column.to; }
+    Footprint read(const Reach& reach) const {
+      return Footprint(column.from, column.bytes)
+          .repeat(min(from_rows, reach.read), column.from_stride);
+    }
+    Footprint written(const Reach& reach) const {
+      return Footprint(column.to, column.bytes)
+          .repeat(min(to_rows, reach.written), column.to_stride);
+    }
   };
   struct Adapted {
     Count rows;
@@ -65,10 +80,71 @@ struct FieldList {
     return fields.list_;
   }
 
-  /// Which entries repeat an earlier one. Refuses those whose moves would collide, given that
-  /// from-to fields move first.
+  /// Which entries repeat an earlier one. Refuses any others whose moves would collide.
   template <class Exec>
-  std::vector<bool> repeats(const Call<Exec>& call) const {
+  std::vector<bool> repeats(const Call<Exec>& call, const Reach& from_to,
+                            const Reach& in_place) const {
+    const std::vector<bool> repeated = find_repeats();
+    const auto reach = [&](const Entry& entry) { return entry.in_place() ? in_place : from_to; };
+    const auto require_no_collision = [&](const Entry& writer, const Entry& other) {
+      const Footprint written = writer.written(reach(writer));
+      call.require(&writer == &other || !written.overlaps(other.written(reach(other))), "fields ",
+                   writer.field, " and ", other.field, " write the same memory in different ways");
+      // From-to fields move first, so they may read an in-place one.
+      if (writer.in_place() && (&writer == &other || !other.in_place())) return;
+      call.require(!written.overlaps(other.read(reach(other))), "field ", other.field,
+                   " reads memory that ", writer.field == other.field ? "it" : "another field",
+                   " writes");
+    };
+
+    // Columns are compared only between fields whose address ranges meet, which is rare.
+    const std::vector<Range> ranges = address_ranges();
+    for (const Range& writers : ranges) {
+      for (const Range& others : ranges) {
+        const bool same = &writers == &others;
+        if (same && entries[writers.first].in_place()) continue;
+        if (!writers.to.meets(others.from) && (same || !writers.to.meets(others.to))) continue;
+        for (std::size_t i = writers.first; i < writers.last; ++i) {
+          for (std::size_t j = others.first; j < others.last; ++j) {
+            if (!repeated[i] && !repeated[j]) require_no_collision(entries[i], entries[j]);
+          }
+        }
+      }
+    }
+    return repeated;
+  }
+
+ private:
+  struct Addresses {
+    Count begin = largest<Count>;
+    Count end = 0;
+    void add(const Footprint& more) {
+      begin = min(begin, more.begin());
+      end = max(end, more.end());
+    }
+    bool meets(const Addresses& other) const { return begin < other.end && other.begin < end; }
+  };
+  /// The addresses that a field spans. Its entries are [first, last).
+  struct Range {
+    std::size_t first;
+    std::size_t last;
+    Addresses from;
+    Addresses to;
+  };
+
+  std::vector<Range> address_ranges() const {
+    const Reach all{largest<Count>, largest<Count>};
+    std::vector<Range> ranges;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (i == 0 || entries[i].field != entries[i - 1].field) ranges.push_back({i, i, {}, {}});
+      ranges.back().last = i + 1;
+      ranges.back().from.add(entries[i].read(all));
+      ranges.back().to.add(entries[i].written(all));
+    }
+    return ranges;
+  }
+
+  std::vector<bool> find_repeats() const {
     std::vector<const Entry*> writers;
     for (const Entry& entry : entries) {
       if (entry.to_rows > 0) writers.push_back(&entry);
@@ -76,27 +152,17 @@ struct FieldList {
     std::stable_sort(writers.begin(), writers.end(), [](const Entry* a, const Entry* b) {
       return std::less<>{}(a->column.to, b->column.to);
     });
-    const auto writer_of = [&](const char* address) -> const Entry* {
-      const auto found = std::lower_bound(
-          writers.begin(), writers.end(), address,
-          [](const Entry* e, const char* at) { return std::less<>{}(e->column.to, at); });
-      return found != writers.end() && (*found)->column.to == address ? *found : nullptr;
-    };
     const auto described = [](const Column& c) {
       return std::tie(c.from, c.from_stride, c.to_stride, c.bytes);
     };
     std::vector<bool> repeated(entries.size());
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const Entry& entry = entries[i];
-      if (entry.to_rows == 0) continue;
-      const Entry* const first = writer_of(entry.column.to);
-      repeated[i] = first != &entry;
-      call.require(entry.from_rows == 0 || described(first->column) == described(entry.column),
-                   "fields ", first->field, " and ", entry.field,
-                   " write the same memory in different ways");
-      const Entry* const source = entry.from_rows > 0 ? writer_of(entry.column.from) : nullptr;
-      call.require(source == nullptr || source->in_place(), "field ", entry.field,
-                   " reads a View that another field writes");
+    for (std::size_t i = 1; i < writers.size(); ++i) {
+      const Entry& before = *writers[i - 1];
+      const Entry& entry = *writers[i];
+      // A source with no rows has no address to compare.
+      repeated[&entry - entries.data()] =
+          entry.column.to == before.column.to &&
+          (entry.from_rows == 0 || described(entry.column) == described(before.column));
     }
     return repeated;
   }

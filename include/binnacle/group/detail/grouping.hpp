@@ -113,7 +113,7 @@ class Grouping {
   }
 
   Count size() const { return size_of(keys); }
-  const ReproducibleSum* exact_sum() const { return exact_ ? &sum_ : nullptr; }
+  const ReproducibleSum<T>* exact_sum() const { return exact_ ? &sum_ : nullptr; }
 
   template <class Values, class U, class Op>
   void operator()(const Call<Exec>& call, const Values& values, const Table<U>& results,
@@ -143,7 +143,7 @@ class Grouping {
   }
 
   void take_sparse(Arena& arena, int end_bit) {
-    segments_.emplace(call_.exec(), arena, n_, components_, max(sizeof(T), ReproducibleSum::bytes));
+    segments_.emplace(call_.exec(), arena, n_, components_, ReproducibleSum<T>::bytes);
     if (options_.sorted) return;
     permutation_ = arena.take<std::uint64_t>(n_);
     const auto order = KeyOrder<StoredKey<Key>>::template of<Key>(0, end_bit, false);
@@ -202,7 +202,7 @@ class Grouping {
   int components_;
   GroupOptions options_;
   bool exact_;
-  ReproducibleSum sum_;
+  ReproducibleSum<T> sum_;
   std::optional<Compaction<Tuning>> compaction_;
 
   std::optional<IdsAbove<Key>> ids_;

@@ -88,6 +88,12 @@ struct Batch {
     of_width(std::uint16_t{}, ends[2]);
     of_width(std::uint8_t{}, ends[3]);
   }
+
+  BINNACLE_INLINE void copy_row(Count from, Count to) const {
+    for_groups<1>([&](auto word, int c, int /*count*/, int /*offset*/) {
+      columns[c].write(to, columns[c].template read<decltype(word)>(from));
+    });
+  }
 };
 
 /// Row i of a move reads row `from(i)` and writes row `to(i)`.
@@ -144,6 +150,9 @@ struct MoveDirectly {
 
 /// Packs rows into records, or unpacks records into rows. Rows are taken in order, and row i goes
 /// with record `place(i)`, so the random accesses are of whole records.
+///
+/// A place past the last record is a far row: a row of an in-place field that lies beyond those
+/// that are packed. No move both reads and writes a far row, so it is copied directly.
 template <class Tuning, bool Pack>
 struct MoveRecords {
   using Shape = typename Tuning::Records;
@@ -159,6 +168,7 @@ struct MoveRecords {
   AnyIndices place;
   Count rows;
   std::uint64_t* records;
+  Count num_records;
   Gate gate;
 
   template <class Team>
@@ -173,6 +183,11 @@ struct MoveRecords {
       move_records(scratch, thread, count);
       barrier<Shape>(team);
       if constexpr (!Pack) move_rows(scratch, thread, begin, count);
+      BINNACLE_NO_UNROLL
+      for (int at = thread; at < count; at += Shape::threads) {
+        const Count far = scratch.places[at];
+        if (far >= num_records) batch.copy_row(Pack ? begin + at : far, Pack ? far : begin + at);
+      }
     });
   }
 
@@ -211,8 +226,10 @@ struct MoveRecords {
     const int bits = batch.record_bits();
     if constexpr (Shape::threads == 1) {
       // Copies of bytes, since the rows' words have other types.
-      for (int at = 0; at < count; ++at) prefetch(records + (scratch.places[at] << bits));
+      for (int at = 0; at < count; ++at)
+        prefetch(records + (min(scratch.places[at], num_records) << bits));
       for (int at = 0; at < count; ++at) {
+        if (scratch.places[at] >= num_records) continue;
         std::uint64_t* const record = records + (scratch.places[at] << bits);
         memcpy(Pack ? record : scratch.words[at], Pack ? scratch.words[at] : record, 8 << bits);
       }
@@ -225,12 +242,13 @@ struct MoveRecords {
         return known_global(
             records)[(scratch.places[i >> bits] << bits) + (i & low_bits<int>(bits))];
       };
+      const auto has_record = [&](int i) { return scratch.places[i >> bits] < num_records; };
       std::uint64_t held[Words::items] = {};
       for_striped<Words>(thread, count << bits, [&](int item, int i) {
-        held[item] = Pack ? in_scratch(i) : in_memory(i);
+        if (Pack || has_record(i)) held[item] = Pack ? in_scratch(i) : in_memory(i);
       });
       for_striped<Words>(thread, count << bits, [&](int item, int i) {
-        (Pack ? in_memory(i) : in_scratch(i)) = held[item];
+        if (!Pack || has_record(i)) (Pack ? in_memory(i) : in_scratch(i)) = held[item];
       });
     }
   }

@@ -3,6 +3,9 @@
 // A random gather wastes most of each memory transaction, so the fields are packed into records of
 // up to 64 bytes, and whole records are gathered. From-to fields with a nearly sorted permutation
 // are quicker moved directly, which a sample decides. In place, the records are also the copy.
+//
+// With m indices, only the first m rows of an in-place field are copied. The indices may also name
+// the rows after those, which are called far rows.
 #pragma once
 
 #include <vector>
@@ -14,23 +17,34 @@ namespace binnacle::detail {
 struct CheckPermutation {
   AnyIndices indices;
   Count bound;
-  /// A bit a row, if no row may come twice.
+  /// One bit for each of the first `unique` rows, none of which may come twice.
   unsigned* taken;
+  Count unique;
 
   BINNACLE_INLINE void operator()(Count i) const {
     const Count row = indices(i);
     if (row < 0 || row >= bound)
       Kokkos::abort("binnacle: a permutation names a row that is not there");
     const unsigned bit = 1U << row % 32;
-    if (taken != nullptr && (Kokkos::atomic_fetch_or(&taken[row / 32], bit) & bit) != 0) {
+    if (row < unique && (Kokkos::atomic_fetch_or(&taken[row / 32], bit) & bit) != 0) {
       Kokkos::abort("binnacle: a permutation names a row twice");
     }
+  }
+};
+
+struct FindFarRows {
+  AnyIndices indices;
+  Count rows;
+  bool* found;
+  BINNACLE_INLINE void operator()(Count i) const {
+    if (indices(i) >= rows) *found = true;
   }
 };
 
 template <class Tuning, class Exec>
 class Permuter {
   using Entry = FieldList::Entry;
+  using Reach = FieldList::Reach;
 
  public:
   Permuter(Call<Exec>& call, const AnyIndices& indices, Count rows, bool inverse,
@@ -38,7 +52,7 @@ class Permuter {
       : call_(call), list_(list), indices_(indices), rows_(rows), inverse_(inverse) {
     for (const auto& adapted : list_.adapted) {
       require_rows(adapted.field, adapted.rows);
-      widest_in_place_ = max(widest_in_place_, adapted.word_bytes);
+      note_in_place(adapted.rows, adapted.word_bytes);
     }
     for (const Entry& entry : list_.entries)
       require_rows(entry.field, entry.in_place() || !inverse ? entry.to_rows : entry.from_rows);
@@ -55,15 +69,28 @@ class Permuter {
     call_.carve([&](Arena& arena) { return take(arena, bytes); });
     if constexpr (debug_checks) check();
 
-    const bool pack = packs_from_to(bytes);
-    if (pack) probe_jumps<Tuning>(call_, indices_, rows_, scattered_);
-    for (const Batch& batch : batches(from_to_, pack ? bytes : Batch::most_bytes)) {
-      const bool either = pack && batch.size() > 1;
+    const bool packs = packs_from_to(bytes);
+    if (packs) probe_jumps<Tuning>(call_, indices_, rows_, scattered_);
+    for (const Batch& batch : batches(from_to_, packs ? bytes : Batch::most_bytes)) {
+      const bool either = packs && batch.size() > 1;
       move_directly<Tuning>(call_, batch, map(), {either ? scattered_ : nullptr, false});
       if (either) move_through_records(batch, indexed_rows_, {scattered_, true});
     }
+    move_in_place(bytes);
+  }
+
+ private:
+  void move_in_place(int bytes) const {
+    // An unpermute that names far rows leaves as many of the first rows unnamed. Their records must
+    // hold what they had, because every record is unpacked.
+    const bool may_skip_rows = inverse_ && !in_place_.empty() && in_place_rows_ > rows_;
+    if (may_skip_rows) {
+      call_.for_each("clear", 1, Fill<bool>{names_far_rows_, false});
+      call_.for_each("far_rows", rows_, FindFarRows{indices_, rows_, names_far_rows_});
+    }
     for (const Batch& batch : batches(in_place_, bytes)) {
       if (batch.size() > 1 && batch.bytes >= 8) {
+        if (may_skip_rows) pack(batch, {}, rows_, {names_far_rows_, true});
         move_through_records(batch, rows_, {});
       } else {
         move_through_copy(batch);
@@ -71,33 +98,41 @@ class Permuter {
     }
     for (const auto& adapted : list_.adapted) {
       for (int word = 0; word < adapted.words; ++word) {
-        adapted.copy(&call_, {map(), word, temporary_, true});
-        adapted.copy(&call_, {{{}, {}, rows_}, word, temporary_, false});
+        adapted.copy(&call_, {to_copy(), word, temporary_, true});
+        adapted.copy(&call_, {from_copy(), word, temporary_, false});
       }
     }
   }
 
- private:
+  void note_in_place(Count rows, int word_bytes) {
+    in_place_rows_ = min(in_place_rows_, rows);
+    widest_in_place_ = max(widest_in_place_, word_bytes);
+  }
+
   void require_rows(int field, Count rows) const {
     call_.require(rows >= rows_, "field ", field, " has ", rows, " rows, but the permutation has ",
                   rows_);
   }
 
   void sort_out_columns() {
-    const std::vector<bool> repeated = list_.repeats(call_);
+    const Reach from_to = inverse_ ? Reach{rows_, largest<Count>} : Reach{largest<Count>, rows_};
+    const Reach in_place{rows_, rows_};
+    const std::vector<bool> repeated = list_.repeats(call_, from_to, in_place);
+    const auto permutation =
+        Footprint(indices_.data, indices_.bytes).repeat(rows_, indices_.stride);
     for (std::size_t i = 0; i < repeated.size(); ++i) {
       const Entry& entry = list_.entries[i];
       if (repeated[i]) continue;
-      call_.require(entry.column.to != indices_.data, "field ", entry.field,
-                    " is the permutation itself");
+      call_.require(!entry.written(entry.in_place() ? in_place : from_to).overlaps(permutation),
+                    "field ", entry.field, " is the permutation itself, or overlaps it in memory");
       if (entry.in_place()) {
         in_place_.push_back(entry.column);
-        widest_in_place_ = max(widest_in_place_, entry.column.bytes);
+        note_in_place(entry.to_rows, entry.column.bytes);
         continue;
       }
       const Count indexed = inverse_ ? entry.to_rows : entry.from_rows;
       call_.require(indexed > 0, "field ", entry.field, " has no rows for the permutation to name");
-      indexed_rows_ = from_to_.empty() ? indexed : min(indexed_rows_, indexed);
+      indexed_rows_ = min(indexed_rows_, indexed);
       from_to_.push_back(entry.column);
     }
   }
@@ -122,33 +157,41 @@ class Permuter {
     const Count from_to =
         packs_from_to(bytes) ? indexed_rows_ * max<Count>(8, bytes_a_row(from_to_, bytes)) : 0;
     scattered_ = arena.take<bool>(from_to > 0 ? 1 : 0);
+    names_far_rows_ = arena.take<bool>(inverse_ && !in_place_.empty() ? 1 : 0);
     const Count in_place = rows_ * max<Count>(widest_in_place_, bytes_a_row(in_place_, bytes));
     return temporary_ = arena.take<char>(max(from_to, in_place));
   }
 
+  // An in-place field gives the temporary at least one byte per index. An unpermute, which must
+  // name no row twice, is checked for as many rows as those bytes have bits.
   void check() const {
-    const bool whole = widest_in_place_ > 0;
-    auto* const taken = whole ? reinterpret_cast<unsigned*>(temporary_) : nullptr;
-    if (whole) call_.for_each("check", ceil_div<Count>(rows_, 32), Fill<unsigned>{taken, 0});
-    if (from_to_.empty() && !whole) return;
-    const Count bound = from_to_.empty() ? rows_
-                        : whole          ? min(rows_, indexed_rows_)
-                                         : indexed_rows_;
-    call_.for_each("check", rows_, CheckPermutation{indices_, bound, taken});
+    const Count bound = min(indexed_rows_, in_place_rows_);
+    const Count unique = inverse_ && widest_in_place_ > 0 ? min(bound, 8 * rows_) : 0;
+    auto* const taken = reinterpret_cast<unsigned*>(temporary_);
+    call_.for_each("check", ceil_div<Count>(unique, 32), Fill<unsigned>{taken, 0});
+    call_.for_each("check", rows_, CheckPermutation{indices_, bound, taken, unique});
   }
 
   RowMap map() const {
     return inverse_ ? RowMap{{}, indices_, rows_} : RowMap{indices_, {}, rows_};
   }
 
-  static Count teams(Count rows) { return ceil_div(rows, Tuning::records_share); }
+  // A copy has one row per index, so the indices apply on the field's side of each move.
+  RowMap to_copy() const { return {map().from, {}, rows_}; }
+  RowMap from_copy() const { return {{}, map().to, rows_}; }
 
-  void move_through_records(const Batch& batch, Count records, Gate gate) const {
-    auto* const words = reinterpret_cast<std::uint64_t*>(temporary_);
-    call_.teams("pack", teams(records),
-                MoveRecords<Tuning, true>{batch, map().to, records, words, gate});
+  static Count teams(Count rows) { return ceil_div(rows, Tuning::records_share); }
+  std::uint64_t* records() const { return reinterpret_cast<std::uint64_t*>(temporary_); }
+
+  void pack(const Batch& batch, const AnyIndices& place, Count rows, Gate gate) const {
+    call_.teams("pack", teams(rows),
+                MoveRecords<Tuning, true>{batch, place, rows, records(), rows, gate});
+  }
+
+  void move_through_records(const Batch& batch, Count num_records, Gate gate) const {
+    pack(batch, map().to, num_records, gate);
     call_.teams("unpack", teams(rows_),
-                MoveRecords<Tuning, false>{batch, map().from, rows_, words, gate});
+                MoveRecords<Tuning, false>{batch, map().from, rows_, records(), num_records, gate});
   }
 
   void move_through_copy(const Batch& batch) const {
@@ -159,8 +202,8 @@ class Permuter {
       back.columns[c].from = out.columns[c].to = column;
       back.columns[c].from_stride = out.columns[c].to_stride = batch.columns[c].bytes;
     }
-    move_directly<Tuning>(call_, out, map());
-    move_directly<Tuning>(call_, back, {{}, {}, rows_});
+    move_directly<Tuning>(call_, out, to_copy());
+    move_directly<Tuning>(call_, back, from_copy());
   }
 
   Call<Exec>& call_;
@@ -170,10 +213,12 @@ class Permuter {
   bool inverse_;
   std::vector<Column> in_place_;
   std::vector<Column> from_to_;
-  /// The rows that the permutation may name in every from-to field.
-  Count indexed_rows_ = 0;
+  /// The rows that the permutation may name in every from-to field, and in every in-place one.
+  Count indexed_rows_ = largest<Count>;
+  Count in_place_rows_ = largest<Count>;
   int widest_in_place_ = 0;
   bool* scattered_ = nullptr;
+  bool* names_far_rows_ = nullptr;
   char* temporary_ = nullptr;
 };
 

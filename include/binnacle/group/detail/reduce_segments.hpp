@@ -75,12 +75,24 @@ BINNACLE_INLINE void join_block(const Op& op, const Table<T>& results, Count gro
   for (int c = 0; c < Width; ++c) op.join(results(group, block * Width + c), value.parts[c]);
 }
 
+/// `Base`, with its team halved until a scan of `T`, which may be any user's type, fits scratch.
+template <class Base, class T>
+constexpr auto shape_to_scan() {
+  if constexpr (Base::threads == 1 ||
+                TeamNeeds::of<Base, typename TeamScan<Base, T>::Scratch>().fits_every_gpu()) {
+    return Base{};
+  } else {
+    using Half = Shape<typename Base::Warp, Base::threads / 2, Base::items, Base::resident>;
+    return shape_to_scan<Half, T>();
+  }
+}
+
 template <class Tuning, class Cursor, class Values, class Op>
 struct ReduceSegments {
-  using Shape = ShapeFor<typename Tuning::Stream, Values>;
   using Value = BlockOf<Values>;
   using Scan = Unfinished<Value, OnBlocks<Op>>;
   using Part = typename Scan::Part;
+  using Shape = decltype(shape_to_scan<ShapeFor<typename Tuning::Stream, Values>, Part>());
   using Scratch = typename TeamScan<Shape, Part>::Scratch;
 
   Cursor start;

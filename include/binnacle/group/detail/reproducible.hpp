@@ -2,10 +2,11 @@
 //
 // The first finds the exponent e of each group's largest magnitude. The second rounds every value
 // to a multiple of 2^(e - 59), an error of at most 2^-60 of that magnitude, and adds the multiples
-// as integers, in two limbs. The total is rounded once.
+// as integers, in two limbs. The total is rounded once. A complex number counts as two components.
 #pragma once
 
 #include <cmath>
+#include <complex>
 
 #include "binnacle/group/detail/components.hpp"
 
@@ -14,6 +15,36 @@ namespace binnacle::detail {
 /// The limbs have room for this many values a group.
 inline constexpr Count most_reproducible_values = Count{1} << 33;
 
+/// A `T` is `count` numbers of type `Real`, one after the other.
+template <class T>
+struct RealParts {
+  using Real = T;
+  static constexpr int count = 1;
+};
+template <class T>
+struct RealParts<Kokkos::complex<T>> {
+  using Real = T;
+  static constexpr int count = 2;
+};
+template <class T>
+struct RealParts<std::complex<T>> : RealParts<Kokkos::complex<T>> {};
+
+template <class T, int Width>
+BINNACLE_INLINE auto real_parts(const Block<T, Width>& block) {
+  if constexpr (RealParts<T>::count == 1) {
+    return block;
+  } else {
+    return bit_cast<Block<typename RealParts<T>::Real, Width * RealParts<T>::count>>(block);
+  }
+}
+
+/// Counts through the real parts of all the components of a row.
+template <class T>
+BINNACLE_INLINE auto& real_part(const Table<T>& table, Count row, int part) {
+  constexpr int count = RealParts<T>::count;
+  return reinterpret_cast<typename RealParts<T>::Real*>(&table(row, part / count))[part % count];
+}
+
 struct FixedPoint {
   static constexpr int limb_bits = 30;
   static constexpr unsigned not_finite = 2047;
@@ -21,7 +52,7 @@ struct FixedPoint {
   /// A double's exponent field. A subnormal counts as 2^52 times itself, 52 lower; the 64 that is
   /// added keeps that positive.
   BINNACLE_INLINE static unsigned scale_of(double x) {
-    const auto bits = bit_cast<std::uint64_t>(x) & largest<std::int64_t>;
+    const auto bits = static_cast<std::uint64_t>(magnitude_bits(x));
     const auto field = static_cast<unsigned>(bits >> 52);
     return field != 0 ? field + 64 : bit_width(bits) + 12;
   }
@@ -41,13 +72,18 @@ struct FixedPoint {
   BINNACLE_INLINE static void split(double x, unsigned scale, std::int64_t& high,
                                     std::int64_t& low) {
     if (!is_finite(scale)) {
-      high = !(x <= largest<double>);
-      low = !(x >= lowest<double>);
+      const bool special = !detail::is_finite(x);
+      high = special && (is_nan(x) || float_bits(x) >= 0);
+      low = special && (is_nan(x) || float_bits(x) < 0);
       return;
     }
-    // In two factors, since one could overflow.
+    // What is too much for one factor is added to the exponent field. A second factor would not
+    // do, because -ffast-math may multiply the two factors first.
     const int up = -step_of(scale);
-    const std::int64_t steps = ::llrint(x * power_of_two(up / 2) * power_of_two(up - up / 2));
+    const int factor = min(up, 1023);
+    const auto scaled = bit_cast<std::uint64_t>(x * power_of_two(factor)) +
+                        (static_cast<std::uint64_t>(up - factor) << 52);
+    const std::int64_t steps = nearest_integer(bit_cast<double>(scaled));
     high = steps >> limb_bits;
     low = steps & low_bits<std::int64_t>(limb_bits);
   }
@@ -56,10 +92,8 @@ struct FixedPoint {
   template <class Real>
   BINNACLE_INLINE static Real total(unsigned scale, std::int64_t high, std::int64_t low,
                                     int coarser = 0) {
-    if (!is_finite(scale)) {
-      const auto nan = bit_cast<double>(std::uint64_t{0x7ff8} << 48);
-      return static_cast<Real>(low == 0 ? infinity<double> : high == 0 ? -infinity<double> : nan);
-    }
+    if (!is_finite(scale))
+      return low != 0 && high != 0 ? quiet_nan<Real>() : infinity<Real>(low != 0);
     const std::int64_t limb_mask = low_bits<std::int64_t>(limb_bits);
     high += low >> limb_bits;
     low &= limb_mask;
@@ -91,12 +125,12 @@ struct FixedPoint {
 template <class Values>
 struct Scales {
   using Scalar = unsigned;
-  static constexpr int width = Values::width;
+  static constexpr int width = Values::width * RealParts<typename Values::Scalar>::count;
   Values values;
 
   BINNACLE_INLINE int blocks() const { return values.blocks(); }
   BINNACLE_INLINE Block<Scalar, width> load(Count i, Count group, int block) const {
-    const auto given = values.load(i, group, block);
+    const auto given = real_parts(values.load(i, group, block));
     Block<Scalar, width> scales;
     BINNACLE_UNROLL
     for (int c = 0; c < width; ++c) scales.parts[c] = FixedPoint::scale_of(given.parts[c]);
@@ -107,18 +141,19 @@ struct Scales {
 template <class Values>
 struct Limbs {
   using Scalar = std::int64_t;
-  static constexpr int width = 2 * Values::width;
+  static constexpr int parts = Scales<Values>::width;
+  static constexpr int width = 2 * parts;
   Values values;
   const unsigned* scales;
 
   BINNACLE_INLINE int blocks() const { return values.blocks(); }
   BINNACLE_INLINE Block<Scalar, width> load(Count i, Count group, int block) const {
-    const auto given = values.load(i, group, block);
+    const auto given = real_parts(values.load(i, group, block));
     const unsigned* const own =
-        known_global(scales) + (max<Count>(group, 0) * blocks() + block) * Values::width;
+        known_global(scales) + (max<Count>(group, 0) * blocks() + block) * parts;
     Block<Scalar, width> limbs;
     BINNACLE_UNROLL
-    for (int c = 0; c < Values::width; ++c) {
+    for (int c = 0; c < parts; ++c) {
       FixedPoint::split(given.parts[c], own[c], limbs.parts[2 * c], limbs.parts[2 * c + 1]);
     }
     return limbs;
@@ -135,56 +170,74 @@ BINNACLE_INLINE void read_ahead(const Limbs<Values>& limbs, Count i) {
   read_ahead(limbs.values, i);
 }
 
-template <class Real>
+template <class T>
 struct RoundTotals {
+  using Real = typename RealParts<T>::Real;
   Table<unsigned> scales;
   Table<std::int64_t> limbs;
-  Table<Real> results;
+  Table<T> results;
   bool accumulate;
 
   BINNACLE_INLINE void operator()(Count group) const {
-    for (int c = 0; c < results.components; ++c) {
+    for (int c = 0; c < scales.components; ++c) {
       const Real total =
           FixedPoint::total<Real>(scales(group, c), limbs(group, 2 * c), limbs(group, 2 * c + 1));
-      results(group, c) = accumulate ? results(group, c) + total : total;
+      Real& result = real_part(results, group, c);
+      result = accumulate ? result + total : total;
     }
   }
 };
 
 template <class T, class Op>
 inline constexpr bool is_float_sum = std::is_same_v<Op, Sum> &&
-                                     (std::is_same_v<T, float> || std::is_same_v<T, double>);
+                                     (is_real<typename RealParts<T>::Real>);
 
-/// Whether a call takes the reproducible path. Other built-in reductions are exact as they are.
+/// Whether no order of joins can change the result: Min and Max never round, and neither does an
+/// associative operator on a type that holds integers alone.
+template <class T, class Op>
+inline constexpr bool is_exact = std::is_same_v<Op, Min> || std::is_same_v<Op, Max> ||
+                                 std::has_unique_object_representations_v<T>;
+
+/// Whether a call takes the fixed-point path. Throws if `reproducible` cannot be kept.
 template <class T, class Op, class Exec>
 bool wants_fixed_point(const Call<Exec>& call, bool reproducible, Count n) {
-  if (!reproducible || !is_float_sum<T, Op>) return false;
+  if (!reproducible || is_exact<T, Op>) return false;
+  call.require(is_float_sum<T, Op>,
+               "`reproducible` cannot be kept with this operator and type; it takes Sum of float, "
+               "double and their complex numbers, Min, Max, or a type of integers with no padding");
   call.require(n <= most_reproducible_values, "a reproducible sum takes at most ",
                most_reproducible_values, " values, not ", n);
   return true;
 }
 
+/// The temporaries of a reproducible sum into results of type `T`.
+template <class T>
 class ReproducibleSum {
+  static constexpr int parts = RealParts<T>::count;
+
  public:
-  /// The bytes of a component of the widest values that a reducer is given.
-  static constexpr std::size_t bytes = 2 * sizeof(std::int64_t);
+  /// The bytes per component of the widest values that a reducer is given, in this sum or without.
+  static constexpr std::size_t bytes = max(sizeof(T), 2 * sizeof(std::int64_t) * parts);
 
   ReproducibleSum() = default;
   ReproducibleSum(Arena& arena, Count groups, int components)
-      : scales_(
-            Table<unsigned>::packed(arena.take<unsigned>(groups * components), groups, components)),
-        limbs_(Table<std::int64_t>::packed(arena.take<std::int64_t>(2 * groups * components),
-                                           groups, 2 * components)) {}
+      : scales_(take<unsigned>(arena, groups, parts * components)),
+        limbs_(take<std::int64_t>(arena, groups, 2 * parts * components)) {}
 
-  template <class Exec, class Reducer, class Values, class Real>
+  template <class Exec, class Reducer, class Values>
   void run(const Call<Exec>& call, const Reducer& reducer, const Values& values,
-           const Table<Real>& results, bool accumulate) const {
+           const Table<T>& results, bool accumulate) const {
     reduce_with(call, reducer, Scales<Values>{values}, scales_, Max{}, false);
     reduce_with(call, reducer, Limbs<Values>{values, scales_.data}, limbs_, Sum{}, false);
-    call.for_each("round", results.rows, RoundTotals<Real>{scales_, limbs_, results, accumulate});
+    call.for_each("round", results.rows, RoundTotals<T>{scales_, limbs_, results, accumulate});
   }
 
  private:
+  template <class Word>
+  static Table<Word> take(Arena& arena, Count rows, int columns) {
+    return Table<Word>::packed(arena.take<Word>(rows * columns), rows, columns);
+  }
+
   Table<unsigned> scales_{};
   Table<std::int64_t> limbs_{};
 };
@@ -192,7 +245,7 @@ class ReproducibleSum {
 /// Runs a reducer, through `exact` if that is not null.
 template <class Exec, class Reducer, class Values, class T, class Op>
 void reduce_with(const Call<Exec>& call, const Reducer& reducer,
-                 [[maybe_unused]] const ReproducibleSum* exact, const Values& values,
+                 [[maybe_unused]] const ReproducibleSum<T>* exact, const Values& values,
                  const Table<T>& results, const Op& op, bool accumulate) {
   if constexpr (is_float_sum<T, Op>) {
     if (exact != nullptr) return exact->run(call, reducer, values, results, accumulate);

@@ -41,22 +41,26 @@ struct AnswerProbes {
   }
 };
 
-/// Collective. The weight that belongs before each rank but the first.
+/// Collective. The weight that belongs before each rank, from the second up to the last one that
+/// has a share. The ranks after that get no boundary, since particles of no weight could lie past
+/// it.
 template <class Exec>
 std::vector<Count> cut_targets(const Call<Exec>& call, const mpi::Communicator& comm, double share,
                                Count total) {
   const std::vector<double> shares = all_gather(comm, share);
   long double sum = 0;
+  int last = -1;
   for (int rank = 0; rank < comm.size(); ++rank) {
-    call.require(std::isfinite(shares[rank]) && shares[rank] >= 0, "the share of rank ", rank,
-                 " is ", shares[rank]);
+    call.require(is_finite(shares[rank]) && shares[rank] >= 0, "the share of rank ", rank, " is ",
+                 shares[rank]);
     sum += shares[rank];
+    if (shares[rank] > 0) last = rank;
   }
-  call.require(sum > 0, "the share of every rank is 0");
+  call.require(last >= 0, "the share of every rank is 0");
   const bool even = std::count(shares.begin(), shares.end(), share) == comm.size();
   std::vector<Count> targets;
   long double below = 0;
-  for (int rank = 1; rank < comm.size(); ++rank) {
+  for (int rank = 1; rank <= last; ++rank) {
     below += shares[rank - 1];
     targets.push_back(even ? share_begin(total, comm.size(), rank)
                            : min<Count>(total, std::llround(total * (below / sum))));
@@ -98,7 +102,7 @@ class CutSearch {
     }
     std::vector<Count> cuts{0};
     for (const CutProbe& probe : ask(probes)) cuts.push_back(probe.position);
-    cuts.push_back(sorted_.n);
+    cuts.resize(comm_.size() + 1, sorted_.n);
     return cuts;
   }
 

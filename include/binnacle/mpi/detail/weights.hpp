@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "binnacle/core/floats.hpp"
 #include "binnacle/core/span.hpp"
 #include "binnacle/mpi/balance.hpp"
 #include "binnacle/mpi/detail/collectives.hpp"
@@ -23,12 +24,13 @@ constexpr bool are_weights() {
   }
 }
 
-/// The largest weight, or infinity if one is not valid.
+/// The largest weight, and whether any is negative or not finite.
 struct Heaviest {
   double weight;
-  BINNACLE_INLINE void init(Heaviest& heaviest) const { heaviest.weight = 0; }
+  bool invalid;
+  BINNACLE_INLINE void init(Heaviest& heaviest) const { heaviest = {0, false}; }
   BINNACLE_INLINE void join(Heaviest& heaviest, const Heaviest& other) const {
-    heaviest.weight = max(heaviest.weight, other.weight);
+    heaviest = {max(heaviest.weight, other.weight), heaviest.invalid || other.invalid};
   }
 };
 
@@ -37,7 +39,7 @@ struct WeightAt {
   Reader weights;
   BINNACLE_INLINE Heaviest operator()(Count i) const {
     const auto weight = static_cast<double>(weights(i));
-    return {weight >= 0 ? weight : infinity<double>};
+    return {weight, !is_finite(weight) || weight < 0};
   }
 };
 
@@ -53,7 +55,8 @@ struct AddUpWeights {
 
   BINNACLE_INLINE void operator()(Count i, Count& total, bool last) const {
     if (last) before[i] = total;
-    if (i < n) total += ::llrint(::ldexp(static_cast<double>(weights(permutation[i])), exponent));
+    if (i < n)
+      total += nearest_integer(::ldexp(static_cast<double>(weights(permutation[i])), exponent));
   }
 };
 
@@ -68,9 +71,9 @@ std::optional<int> weight_exponent(Call<Exec>& call, const mpi::Communicator& co
       return arena.take<Heaviest>(stream_teams<Tuning>(call.exec(), n) + 1);
     });
     const WeightAt<decltype(reader_of(weights))> weight_at{reader_of(weights)};
-    heaviest = reduce_all<Tuning>(call, weight_at, n, totals).weight;
-    call.require(std::isfinite(heaviest), "a weight on rank ", comm.rank(),
-                 " is negative or not finite");
+    const Heaviest own = reduce_all<Tuning>(call, weight_at, n, totals);
+    call.require(!own.invalid, "a weight on rank ", comm.rank(), " is negative or not finite");
+    heaviest = own.weight;
   });
   MPI_Allreduce(MPI_IN_PLACE, &heaviest, 1, MPI_DOUBLE, MPI_MAX, comm.get());
   if (heaviest == 0) return std::nullopt;

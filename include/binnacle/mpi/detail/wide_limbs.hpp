@@ -47,14 +47,15 @@ struct WidenLimbs {
   }
 };
 
-template <class Real>
+template <class T>
 struct RoundWideTotals {
   const unsigned* scales;
   const WideLimbs* wide;
-  Table<Real> results;
+  Table<T> results;
   BINNACLE_INLINE void operator()(Count i) const {
-    results(i / results.components, static_cast<int>(i % results.components)) =
-        wide[i].total<Real>(scales[i]);
+    const int parts = results.components * RealParts<T>::count;
+    real_part(results, i / parts, static_cast<int>(i % parts)) =
+        wide[i].total<typename RealParts<T>::Real>(scales[i]);
   }
 };
 

@@ -47,6 +47,12 @@ struct CellRange {
 
   /// Halves the longest sides until at most `capacity` cells are left, and returns their number.
   BINNACLE_INLINE int shrink(int halo, int capacity) {
+    // An axis may have 2^31 - 1 cells, and its size with the halo would then overflow.
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      low[axis] = max(low[axis], -capacity);
+      high[axis] = min(high[axis], capacity);
+    }
     while (true) {
       float volume = 1;
       int longest = 0;
@@ -154,7 +160,7 @@ struct DepositTiles {
       if (scratch.block[cell] == 0) continue;
       int offsets[D];
       range.offsets_of(cell, halo, offsets);
-      add_to_field(scratch, offsets, scratch.block[cell]);
+      add_to_field(scratch, offsets, 0, scratch.block[cell]);
     }
     barrier<Shape>(team);
   }
@@ -215,20 +221,19 @@ struct DepositTiles {
   BINNACLE_INLINE void add_apart(const Scratch& scratch, const int (&first)[D], int at) const {
     BINNACLE_NO_UNROLL
     for (int corner = 0; corner < stencils.corners(); ++corner) {
-      int offsets[D];
-      BINNACLE_UNROLL
-      for (int axis = 0; axis < D; ++axis)
-        offsets[axis] = first[axis] + Stencil<D>::step(corner, axis);
-      add_to_field(scratch, offsets, static_cast<T>(share_of_corner(scratch, at, corner)));
+      add_to_field(scratch, first, corner, static_cast<T>(share_of_corner(scratch, at, corner)));
     }
   }
 
-  BINNACLE_INLINE void add_to_field(const Scratch& scratch, const int (&offsets)[D],
+  // Adds to one corner of the stencil whose first cell has these offsets from the anchor.
+  BINNACLE_INLINE void add_to_field(const Scratch& scratch, const int (&offsets)[D], int corner,
                                     T amount) const {
     Count at = 0;
     BINNACLE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
-      at += stencils.inside(axis, scratch.anchor[axis] + offsets[axis]) * field.strides[axis];
+      const Count index =
+          Count{scratch.anchor[axis]} + offsets[axis] + Stencil<D>::step(corner, axis);
+      at += stencils.inside(axis, index) * field.strides[axis];
     }
     Kokkos::atomic_add(known_global(field.data) + at, amount);
   }

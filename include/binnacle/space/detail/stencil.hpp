@@ -55,11 +55,13 @@ class Stencils {
     return inside;
   }
 
-  /// Any cell index, wrapped or moved to the edge.
-  BINNACLE_INLINE int inside(int axis, int index) const {
+  /// A cell index that is at most one extent outside the grid, wrapped or moved to the edge.
+  BINNACLE_INLINE int inside(int axis, Count index) const {
     const int cells = cells_[axis];
-    if (0 <= index && index < cells) return index;
-    return axes_[axis].periodic ? (index % cells + cells) % cells : max(0, min(index, cells - 1));
+    const bool periodic = axes_[axis].periodic;
+    if (index < 0) return periodic ? static_cast<int>(index + cells) : 0;
+    if (index >= cells) return periodic ? static_cast<int>(index - cells) : cells - 1;
+    return static_cast<int>(index);
   }
 
   /// The step from one cell index to the nearest image of another.

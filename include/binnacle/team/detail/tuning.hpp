@@ -1,7 +1,7 @@
 // Team sizes, items a thread, digit bits and cut-overs, apart from the kernels.
 //
-// Shapes that depend on an element take its size in bytes. All scratch stays under CUDA's 48 KB,
-// less the 8 bytes a thread that Kokkos keeps, and under the 32 KB of the host back ends.
+// Shapes that depend on an element take its size in bytes. core/launch.hpp fits each shape to the
+// device, and refuses at compile time a kernel whose scratch is too large for some GPU.
 #pragma once
 
 #include "binnacle/team/rank.hpp"
@@ -76,13 +76,26 @@ struct GpuTuning {
   }
 };
 
-/// GPUs through public Kokkos alone.
+/// GPUs through public Kokkos alone. Teams have 256 threads, which is the most that Kokkos allows
+/// on some SYCL devices. Without warp operations a scan takes scratch for every thread, so the
+/// tiles that share their scratch with a scan are smaller.
 struct PortableTuning : GpuTuning<OneLane> {
+  template <int Items, int Resident>
+  using Team = Shape<OneLane, 256, Items, Resident>;
+
   static constexpr Ranking ranking = Ranking::counters;
   static constexpr int digit_bits = 5;
   static constexpr int bucket_by_id_bits = 5;
+  using Stream = Team<8, 4>;
   template <int Bytes>
-  using Pass = Shape<OneLane, 256, (Bytes > 4 ? 13 : 19), 3>;
+  using Pass = Team<(Bytes > 4 ? 13 : 19), 3>;
+  using Bucket = Team<15, 2>;
+  static constexpr Count bucket_limit = Bucket::tile;
+  static constexpr Count bucket_mean_limit = Bucket::tile;
+  using GroupArray = Stream;
+  using Atomics = Stream;
+  using Gather = Team<1, 4>;
+  using Deposit = Team<3, 4>;
 };
 
 struct HostTuning {

@@ -1,0 +1,187 @@
+// A row for every public call that takes an instance. Each row gives `bind` a function of the
+// call's first argument and the data, so that one list serves any kind of first argument.
+#pragma once
+
+#include "binnacle/binnacle.hpp"
+#include "contracts/calls.hpp"
+#include "support/reference_sort.hpp"
+
+namespace test {
+namespace rows {
+
+using binnacle::Sum;
+inline constexpr bool returns = true;
+inline constexpr bool checks = true;
+inline constexpr std::nullopt_t any_size = std::nullopt;
+
+struct ByLowHalf {
+  KOKKOS_FUNCTION bool operator()(std::uint64_t a, std::uint64_t b) const {
+    return a << 32 < b << 32;
+  }
+};
+
+inline auto points(const Data& d) {
+  return Kokkos::View<double* [3], Kokkos::LayoutRight, Memory>(d.x.data(), d.n);
+}
+inline const binnacle::Box<3> box{{0, 0, 0}, {1, 1, 1}, {true, false, false}};
+
+inline Array<int> segments(const Data& d) {
+  return first(d.offsets, std::min<Size>(d.n / Data::segment + 1, d.offsets.size()));
+}
+
+template <class Bind>
+void add_sorts(std::vector<PublicCall>& calls, const Bind& bind) {
+  for (const binnacle::Algorithm algorithm : algorithms) {
+    binnacle::SortOptions options;
+    options.algorithm = algorithm;
+    options.nearly_sorted = algorithm == binnacle::Algorithm::onesweep;
+    const std::string variant = "algorithm " + std::to_string(static_cast<int>(algorithm));
+    calls.push_back({"sort", variant, 8, !returns, checks, bind([=](auto&& on, Data& d) {
+                       binnacle::SortOptions given = options;
+                       given.end_bit = d.short_argument ? 65 : -1;
+                       binnacle::sort(on, first(d.keys, d.n), given);
+                     })});
+    calls.push_back({"sort_by_key", variant, 12, !returns, checks, bind([=](auto&& on, Data& d) {
+                       binnacle::sort_by_key(on, first(d.keys, d.n), checked(d, d.values, d.n),
+                                             options);
+                     })});
+    calls.push_back(
+        {"sort_permutation", variant, 20, !returns, checks, bind([=](auto&& on, Data& d) {
+           binnacle::sort_permutation(on, first(d.keys, d.n), checked(d, d.indices, d.n), options);
+         })});
+    calls.push_back({"bin", variant, 12, !returns, checks, bind([=](auto&& on, Data& d) {
+                       binnacle::bin(on, first(d.ids, d.n), checked(d, d.indices, d.n), d.counts,
+                                     options);
+                     })});
+  }
+  calls.push_back({"merge_sort", "", 8, !returns, !checks, bind([](auto&& on, Data& d) {
+                     binnacle::merge_sort(on, first(d.keys, d.n), ByLowHalf{});
+                   })});
+  calls.push_back({"merge_sort_by_key", "", 12, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::merge_sort_by_key(on, first(d.keys, d.n), checked(d, d.values, d.n),
+                                                 ByLowHalf{});
+                   })});
+  calls.push_back({"segmented_sort_by_key", "", 12, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::segmented_sort_by_key(on, segments(d), first(d.keys, d.n),
+                                                     checked(d, d.values, d.n));
+                   })});
+  calls.push_back({"digit_histogram", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::digit_histogram(on, first(d.keys, d.n),
+                                               Kokkos::View<int**, Memory>(
+                                                   d.counts.data(), d.short_argument ? 7 : 8, 256));
+                   })});
+  calls.push_back({"runs", "", any_size, returns, checks, bind([](auto&& on, Data& d) {
+                     const auto found =
+                         binnacle::runs(on, first(d.ascending, d.n), d.short_argument ? 33 : 2);
+                     d.returned = [found] { return bytes_of(found.keys, found.offsets); };
+                   })});
+}
+
+template <class Bind>
+void add_moves(std::vector<PublicCall>& calls, const Bind& bind) {
+  calls.push_back({"bin", "Bins", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::bin(on, first(d.ids, d.n), d.short_argument ? -1 : 2 * Data::groups,
+                                   d.bins);
+                   })});
+  calls.push_back({"num_kept", "", any_size, returns, !checks, bind([](auto&& on, Data& d) {
+                     const std::string kept = std::to_string(d.bins.num_kept(on));
+                     d.returned = [kept] { return Snapshot(kept.begin(), kept.end()); };
+                   })});
+  calls.push_back({"bin_ranks", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::bin_ranks(on, d.bins,
+                                         checked(d, d.indices, d.bins.permutation.size()));
+                   })});
+  calls.push_back({"interleave", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::interleave(on, d.bins,
+                                          checked(d, d.indices, d.bins.permutation.size()));
+                   })});
+  calls.push_back({"permute", "", 64, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::permute(on, first(d.shuffle, d.n), points(d), first(d.keys, d.n),
+                                       checked(d, d.values, d.n));
+                   })});
+  calls.push_back({"permute", "from-to", 64, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::Fields<Memory> fields;
+                     fields.add(first(d.mass, d.n), first(d.x, d.n))
+                         .add(first(d.ids, d.n), checked(d, d.indices, d.n));
+                     binnacle::permute(on, first(d.shuffle, d.n), fields);
+                   })});
+  calls.push_back({"unpermute", "", 64, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::unpermute(on, first(d.shuffle, d.n), first(d.mass, d.n),
+                                         checked(d, d.values, d.n));
+                   })});
+}
+
+template <class Bind>
+void add_reductions(std::vector<PublicCall>& calls, const Bind& bind) {
+  calls.push_back({"group_count", "", any_size, !returns, !checks, bind([](auto&& on, Data& d) {
+                     binnacle::group_count(on, first(d.ids, d.n), d.counts);
+                   })});
+  for (int strategy = 0; strategy <= 4; ++strategy) {
+    binnacle::GroupOptions options;
+    options.strategy = static_cast<binnacle::Strategy>(strategy % 4);
+    options.reproducible = strategy == 1;
+    options.sorted = strategy == 4;
+    const std::string variant = options.sorted ? "sorted" : "strategy " + std::to_string(strategy);
+    const auto ids = [=](const Data& d) {
+      return first(options.sorted ? d.ascending : d.ids, d.n);
+    };
+    calls.push_back(
+        {"group_reduce", variant, any_size, !returns, checks, bind([=](auto&& on, Data& d) {
+           binnacle::group_reduce(on, ids(d), checked(d, d.mass, d.n), first(d.sums, Data::groups),
+                                  Sum{}, options);
+         })});
+    calls.push_back({"group_by", variant, any_size, returns, checks, bind([=](auto&& on, Data& d) {
+                       const auto found =
+                           binnacle::group_by(on, ids(d), checked(d, d.mass, d.n), Sum{}, options);
+                       d.returned = [found] {
+                         return bytes_of(found.keys, found.counts, found.results);
+                       };
+                     })});
+    if (strategy > 1) continue;
+    calls.push_back(
+        {"segmented_reduce", variant, any_size, !returns, checks, bind([=](auto&& on, Data& d) {
+           binnacle::segmented_reduce(on, segments(d), first(d.mass, d.n),
+                                      checked(d, d.sums, d.n / Data::segment), Sum{}, options);
+         })});
+  }
+}
+
+template <class Bind>
+void add_space(std::vector<PublicCall>& calls, const Bind& bind) {
+  calls.push_back({"bounding_box", "", any_size, returns, checks, bind([](auto&& on, Data& d) {
+                     const auto found = binnacle::bounding_box(
+                         on, binnacle::columns(first(d.x, d.n), checked(d, d.mass, d.n)));
+                     d.returned = [found] {
+                       return bytes_of(to_device(std::vector{found.lower, found.upper}));
+                     };
+                   })});
+  calls.push_back({"curve_keys", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::curve_keys(on, points(d), box, checked(d, d.keys, d.n));
+                   })});
+  for (const bool hint : {false, true}) {
+    calls.push_back({"spatial_sort", hint ? "nearly sorted" : "", 20, !returns, checks,
+                     bind([=](auto&& on, Data& d) {
+                       binnacle::spatial_sort(on, points(d), box, first(d.keys, d.n),
+                                              checked(d, d.indices, d.n),
+                                              {binnacle::Curve::morton, -1, hint});
+                     })});
+  }
+  calls.push_back({"deposit", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::deposit(on, points(d), checked(d, d.mass, d.n),
+                                       binnacle::Grid<3>(box, {8, 8, 8}), first(d.sums, 512));
+                   })});
+}
+
+}  // namespace rows
+
+template <class Bind>
+std::vector<PublicCall> list_calls(const Bind& bind) {
+  std::vector<PublicCall> calls;
+  rows::add_sorts(calls, bind);
+  rows::add_moves(calls, bind);
+  rows::add_reductions(calls, bind);
+  rows::add_space(calls, bind);
+  return calls;
+}
+
+}  // namespace test
