@@ -1,8 +1,14 @@
-find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
+
+# A parallel HDF5 includes mpi.h and links MPI, though binnacle uses none of its parallel calls.
+set(hdf5 HDF5::HDF5)
+if(HDF5_IS_PARALLEL)
+  list(APPEND hdf5 MPI::MPI_CXX)
+endif()
 
 # The code that needs no Kokkos is a target of its own, which keeps it from a GPU compiler.
 add_library(binnacle_hdf5_host OBJECT
+  hdf5/base/blocks.cpp
   hdf5/base/handle.cpp
   hdf5/base/node.cpp
   hdf5/base/pending_file.cpp
@@ -23,6 +29,7 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/read/file.cpp
   hdf5/read/input.cpp
   hdf5/read/quantity.cpp
+  hdf5/read/sources.cpp
   hdf5/read/storage.cpp
   hdf5/write/corrections.cpp
   hdf5/write/datasets.cpp
@@ -39,14 +46,14 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/write/writer.cpp)
 target_include_directories(binnacle_hdf5_host PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(binnacle_hdf5_host PRIVATE cxx_std_17)
-target_link_libraries(binnacle_hdf5_host PRIVATE HDF5::HDF5)
+target_link_libraries(binnacle_hdf5_host PRIVATE ${hdf5})
 set_target_properties(binnacle_hdf5_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 binnacle_compile_options(binnacle_hdf5_host)
 
 add_library(binnacle_hdf5 STATIC hdf5/write/region.cpp $<TARGET_OBJECTS:binnacle_hdf5_host>)
 target_include_directories(binnacle_hdf5 PRIVATE .)
 target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle
-                      PRIVATE HDF5::HDF5 ${CMAKE_THREAD_LIBS_INIT})
+                      PRIVATE ${hdf5} ${CMAKE_THREAD_LIBS_INIT})
 set_target_properties(binnacle_hdf5 PROPERTIES POSITION_INDEPENDENT_CODE ON)
 binnacle_compile_options(binnacle_hdf5)
 binnacle_export_library(binnacle_hdf5 hdf5)

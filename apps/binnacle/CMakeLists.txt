@@ -4,7 +4,7 @@ find_package(PNG REQUIRED)
 
 # The code that needs no Kokkos is a target of its own, which keeps it from a GPU compiler.
 add_library(binnacle_cli_host OBJECT arguments.cpp extract.cpp image.cpp info.cpp main.cpp report.cpp
-            supervisor.cpp)
+            supervisor.cpp watchdog.cpp)
 target_include_directories(binnacle_cli_host PRIVATE ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src)
 target_compile_features(binnacle_cli_host PRIVATE cxx_std_17)

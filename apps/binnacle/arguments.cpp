@@ -136,6 +136,8 @@ std::optional<int> parse(const std::vector<const char*>& words, Arguments& argum
                "binnacle");
   app.set_version_flag("--version", "binnacle " BINNACLE_VERSION);
   app.add_flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+  app.add_flag("--no-watchdog", arguments.no_watchdog,
+               "Never stop HDF5 when it seems to be caught in a loop");
   app.require_subcommand(0, 1);
   add_commands(app, arguments);
   app.footer(

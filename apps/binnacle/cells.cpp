@@ -180,13 +180,12 @@ void draw(const Ranks& ranks, const Order& order, int level, const Table& weight
   ranks.in_turn(blots.data(), static_cast<std::int64_t>(blots.size()), sizeof(Blot), add);
 }
 
-void require_own_name(const Arguments& arguments) {
+void require_own_name(const Arguments& arguments, const hdf5::File& input) {
   namespace fs = std::filesystem;
-  const fs::path image = fs::weakly_canonical(fs::absolute(arguments.image));
-  for (const std::string& other : {arguments.input, arguments.output}) {
-    if (image == fs::weakly_canonical(fs::absolute(other))) {
-      throw hdf5::Error("the image " + arguments.image + " is the same file as " + other);
-    }
+  hdf5::detail::require_not_a_source(arguments.image, input);
+  if (fs::weakly_canonical(fs::absolute(arguments.image)) ==
+      fs::weakly_canonical(fs::absolute(arguments.output))) {
+    throw hdf5::Error("the image " + arguments.image + " is the same file as " + arguments.output);
   }
 }
 
@@ -200,7 +199,7 @@ void cells(const Arguments& arguments, const Ranks& ranks, Report& report) {
   std::optional<Image> image;
   ranks.on_leader([&] {
     if (!has_image) return;
-    require_own_name(arguments);
+    require_own_name(arguments, job.file);
     image.emplace(arguments.image, arguments.force);
   });
 

@@ -24,6 +24,7 @@ struct Arguments {
   hdf5::ReadOptions read;
   bool force = false;
   bool quiet = false;
+  bool no_watchdog = false;
 
   std::string model;
   std::int64_t count = 0;

@@ -3,11 +3,9 @@
 #include <png.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
-#include <cstring>
 
 namespace cli {
 namespace {
@@ -51,6 +49,10 @@ void Image::frame(const binnacle::hdf5::Domain& box, int level) {
   sides_[0].axis = along == 0 ? 1 : 0;
   sides_[1].axis = along == 2 ? 1 : 2;
   const double longest = std::max(extent(sides_[0].axis), extent(sides_[1].axis));
+  if (!std::isfinite(longest)) {
+    throw binnacle::hdf5::Error("cannot draw " + file_.path() +
+                                ": the box is wider than the largest double; give a --box");
+  }
   for (Side& side : sides_) {
     side.lower = box.lower[side.axis];
     side.extent = extent(side.axis);
@@ -73,7 +75,7 @@ void Image::add(const std::array<double, 3>& point, double amount) {
   amounts_[bin(sides_[1]) * sides_[0].bins + bin(sides_[0])] += std::abs(amount);
 }
 
-std::string Image::write() const {
+std::string Image::write() {
   double least = HUGE_VAL;
   double most = 0;
   for (const double amount : amounts_) {
@@ -110,12 +112,14 @@ std::string Image::write() const {
   png.height = static_cast<png_uint_32>(up.pixels);
   png.format = PNG_FORMAT_RGB_COLORMAP;
   png.colormap_entries = palette.size();
-  errno = 0;
-  if (png_image_write_to_file(&png, file_.temporary().c_str(), 0, shades.data(), 0,
-                              palette.data()) == 0) {
-    throw binnacle::hdf5::Error("cannot write " + file_.path() + ": " +
-                                (errno != 0 ? std::strerror(errno) : png.message));
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, shades.data(), 0, palette.data()) ==
+      0) {
+    throw binnacle::hdf5::Error("cannot write " + file_.path() + ": " + png.message);
   }
+  bytes.resize(size);
+  file_.write(bytes);
 
   if (most == 0) return "image: empty";
   double area = 1;

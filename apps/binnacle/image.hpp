@@ -10,7 +10,7 @@
 
 namespace cli {
 
-/// It looks along z, or along an axis of zero extent. It has a temporary name until `commit`.
+/// It looks along z, or along an axis of zero extent. It gets its name in `commit`.
 class Image {
  public:
   Image(const std::string& path, bool replace) : file_(path, replace) {}
@@ -21,7 +21,7 @@ class Image {
   void add(const std::array<double, 3>& point, double amount);
 
   /// Returns a line that gives the colour scale.
-  std::string write() const;
+  std::string write();
   void commit() { file_.commit(); }
 
  private:

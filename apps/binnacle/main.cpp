@@ -53,8 +53,8 @@ int start(int argc, char** argv) {
   }
   const bool is_shared = arguments.command == cli::sort || arguments.command == cli::cells;
   if (!launch.leads && !is_shared) return 0;
-  return cli::supervise(launch.leads, [&](int terminal) {
-    cli::run(arguments, for_kokkos, launch.has_peers && is_shared, terminal);
+  return cli::supervise({launch.leads, !arguments.no_watchdog}, [&](int terminal) {
+    return cli::run(arguments, for_kokkos, launch.has_peers && is_shared, terminal);
   });
 }
 

@@ -187,7 +187,7 @@ class MpiRanks : public Ranks {
     return sums;
   }
 
-  bool end(bool has_failed) const override {
+  Outcome end(bool has_failed) const override {
     using Clock = std::chrono::steady_clock;
     const auto deadline = Clock::now() + std::chrono::seconds(20);
     const int own = has_failed ? rank() : size();
@@ -196,11 +196,12 @@ class MpiRanks : public Ranks {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(&own, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
     for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), is_done == 0;) {
-      if (has_failed && Clock::now() > deadline) return true;
+      if (has_failed && Clock::now() > deadline) return Outcome::failed_here;
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
     MPI_Finalize();
-    return first_failed == rank();
+    if (first_failed == size()) return Outcome::succeeded;
+    return first_failed == rank() ? Outcome::failed_here : Outcome::failed_elsewhere;
   }
 
  private:

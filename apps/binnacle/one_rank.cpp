@@ -98,7 +98,9 @@ class OneRank : public Ranks {
     return {0};
   }
 
-  bool end(bool has_failed) const override { return has_failed; }
+  Outcome end(bool has_failed) const override {
+    return has_failed ? Outcome::failed_here : Outcome::succeeded;
+  }
 
  private:
   void gather_all(void*, std::size_t) const override {}

@@ -59,6 +59,8 @@ class Shuffle {
   virtual Table arrange(std::int64_t columns, const Reader& read) = 0;
 };
 
+enum class Outcome { succeeded, failed_here, failed_elsewhere };
+
 /// Every rank makes the same calls, in the same order. Rank 0 leads: it alone writes and prints.
 class Ranks {
  public:
@@ -111,9 +113,9 @@ class Ranks {
   virtual std::vector<double> sum_shared(const WeightedValue& value, const SharedCell& first,
                                          const SharedCell& last) const = 0;
 
-  /// Ends the run, and returns whether this rank should report its failure: it is the first of
-  /// those that have failed, or the others are still at work after 20 seconds.
-  virtual bool end(bool has_failed) const = 0;
+  /// Ends the run. The rank that reports a failure is the first of those that have failed, or one
+  /// that has failed while the others are still at work after 20 seconds.
+  virtual Outcome end(bool has_failed) const = 0;
 
  private:
   virtual void gather_all(void* values, std::size_t bytes_each) const = 0;

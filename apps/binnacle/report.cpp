@@ -70,7 +70,6 @@ void Report::warn(const std::vector<std::string>& warnings) {
 }
 
 void Report::finish() {
-  end_phase();
   erase_bar();
   constexpr std::size_t most_warnings = 40;
   if (warnings_.size() > most_warnings + 1) {

@@ -36,12 +36,14 @@ class Report {
   /// Takes the bar away, for a command that prints something itself.
   void erase_bar();
 
+  /// Ends the last phase.
+  void end_phase();
+
+  /// Prints all that was held.
   void finish();
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  void end_phase();
 
   std::string back_end_;
   bool quiet_;

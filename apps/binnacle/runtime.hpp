@@ -11,8 +11,8 @@ namespace cli {
 void pass_to_kokkos(const std::vector<std::string>& flags);
 
 /// Runs the command between the start and the end of Kokkos, and of MPI if `with_peers`. Returns
-/// only if it has succeeded.
-void run(const Arguments& arguments, const std::vector<std::string>& kokkos_flags, bool with_peers,
-         int terminal);
+/// the exit status.
+int run(const Arguments& arguments, const std::vector<std::string>& kokkos_flags, bool with_peers,
+        int terminal);
 
 }  // namespace cli

@@ -1,7 +1,9 @@
 #include "supervisor.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __linux__
@@ -15,13 +17,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <new>
-#include <sstream>
 #include <system_error>
 
 #include "hdf5/base/journal.hpp"
 #include "report.hpp"
+#include "watchdog.hpp"
 
 namespace cli {
 namespace {
@@ -42,42 +43,13 @@ void handle_interrupts(void (*handler)(int)) {
   }
 }
 
-/// The time that a process's first thread has computed, which leaves out any wait for a disk. It
-/// stays 0 on a system without Linux's /proc.
-double user_seconds(pid_t process) {
-  const std::string id = std::to_string(process);
-  std::string line;
-  std::getline(std::ifstream("/proc/" + id + "/task/" + id + "/stat"), line);
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string skipped;
-  for (int field = 3; field < 14; ++field) fields >> skipped;
-  double ticks = 0;
-  fields >> ticks;
-  return ticks / static_cast<double>(sysconf(_SC_CLK_TCK));
-}
-
-/// Tells when one HDF5 call has computed for far longer than its data can explain.
-class Watchdog {
- public:
-  Watchdog(pid_t worker, const Journal& journal) : worker_(worker), journal_(journal) {}
-
-  bool barks() {
-    constexpr double least_seconds = 5;
-    constexpr double slowest_bytes_a_second = 1e6;
-    const double now = user_seconds(worker_);
-    if (journal_.depth == 0 || journal_.steps != steps_) {
-      steps_ = journal_.steps;
-      since_ = now;
-    }
-    return now - since_ > least_seconds + journal_.bytes / slowest_bytes_a_second;
+/// A closed standard stream would leave its number to the next file that is opened, and what is
+/// printed would then go into that file. This fills it with one on which writes fail.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) require(open("/dev/null", O_RDONLY) == stream);
   }
-
- private:
-  pid_t worker_;
-  const Journal& journal_;
-  std::uint64_t steps_ = 0;
-  double since_ = 0;
-};
+}
 
 struct Ending {
   int status = 0;  ///< as waitpid gives it
@@ -86,7 +58,7 @@ struct Ending {
 };
 
 /// Collects what the worker writes to `pipe` until it has ended.
-Ending follow(pid_t worker, int pipe, const Journal& journal) {
+Ending follow(pid_t worker, int pipe, const Journal& journal, bool has_watchdog) {
   constexpr int milliseconds = 100;
   Ending ending;
   Watchdog watchdog(worker, journal);
@@ -102,15 +74,18 @@ Ending follow(pid_t worker, int pipe, const Journal& journal) {
       return ending;
     }
     if (has_ended) continue;
-    ending.has_hung = ending.has_hung || watchdog.barks();
-    if (ending.has_hung || is_interrupted != 0) kill(worker, SIGKILL);
+    ending.has_hung = ending.has_hung || (has_watchdog && watchdog.barks());
+    if (ending.has_hung || (is_interrupted != 0 && !journal.is_finishing)) kill(worker, SIGKILL);
     has_ended = waitpid(worker, &ending.status, is_open ? WNOHANG : 0) != 0;
   }
 }
 
 /// Why the worker ended without a word of its own; empty if it did not.
 std::string sudden_cause(const Ending& ending) {
-  if (ending.has_hung) return "HDF5 is caught in a loop; most likely the input file is corrupt";
+  if (ending.has_hung) {
+    return "HDF5 is caught in a loop; most likely the input file is corrupt (--no-watchdog lets it "
+           "go on)";
+  }
   if (!WIFSIGNALED(ending.status)) return "";
   const int number = WTERMSIG(ending.status);
   if (number == SIGKILL) return "killed; most likely memory ran out";
@@ -118,30 +93,27 @@ std::string sudden_cause(const Ending& ending) {
   constexpr std::size_t most_letters = 200;
   const std::string last_words =
       ending.messages.substr(0, std::min(ending.messages.find('\n'), most_letters));
-  return "crashed (" + (last_words.empty() ? strsignal(number) : last_words) +
-         "); the input file may be corrupt";
+  // HDF5 does not survive every allocation that fails.
+  rlimit memory{};
+  const bool is_limited = getrlimit(RLIMIT_AS, &memory) == 0 && memory.rlim_cur != RLIM_INFINITY;
+  return "crashed (" + (last_words.empty() ? strsignal(number) : last_words) + "); " +
+         (is_limited ? "most likely memory ran out under ulimit -v"
+                     : "the input file may be corrupt");
 }
 
 int conclude(const Ending& ending, const Journal& journal, bool speaks) {
-  const bool is_stopped = is_interrupted != 0 || (WIFSIGNALED(ending.status) &&
-                                                  std::count(interrupts.begin(), interrupts.end(),
-                                                             WTERMSIG(ending.status)) > 0);
-  std::string cause = is_stopped ? "interrupted" : sudden_cause(ending);
-  const int status = cause.empty() ? WEXITSTATUS(ending.status) : failure_status;
-  for (std::size_t i = 0; i < journal.num_files; ++i) {
-    const char* const temporary = journal.files[i].temporary.data();
-    const char* const path = journal.files[i].path.data();
-    if (status == 0 && cause.empty() && std::rename(temporary, path) != 0) {
-      cause = std::string("cannot write ") + path + ": " + std::strerror(errno);
-    }
-    unlink(temporary);
-  }
+  for (std::size_t i = 0; i < journal.num_temporaries; ++i) unlink(journal.temporaries[i].data());
+  const bool was_signalled = WIFSIGNALED(ending.status);
+  const bool is_stopped = (is_interrupted != 0 && (was_signalled || !journal.is_finishing)) ||
+                          (was_signalled && std::count(interrupts.begin(), interrupts.end(),
+                                                       WTERMSIG(ending.status)) > 0);
+  const std::string cause = is_stopped ? "interrupted" : sudden_cause(ending);
   if (cause.empty()) {
     std::fputs(ending.messages.c_str(), stderr);
-    return status;
+    return WEXITSTATUS(ending.status);
   }
   if (isatty(STDERR_FILENO) != 0) std::fputs(erase_line, stderr);
-  const bool has_no_reader = WIFSIGNALED(ending.status) && WTERMSIG(ending.status) == SIGPIPE;
+  const bool has_no_reader = was_signalled && WTERMSIG(ending.status) == SIGPIPE;
   return (is_stopped && !speaks) || has_no_reader ? failure_status : report_failure(cause);
 }
 
@@ -152,7 +124,13 @@ int report_failure(const std::string& cause) {
   return failure_status;
 }
 
-int supervise(bool speaks, const std::function<void(int)>& work) {
+void begin_finishing() {
+  handle_interrupts(SIG_IGN);
+  binnacle::hdf5::detail::journal->is_finishing = true;
+}
+
+int supervise(const Supervision& supervision, const std::function<int(int)>& work) {
+  fill_closed_streams();
   void* const shared =
       mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   require(shared != MAP_FAILED);
@@ -162,13 +140,20 @@ int supervise(bool speaks, const std::function<void(int)>& work) {
   std::signal(SIGCHLD, SIG_DFL);
   handle_interrupts([](int) { is_interrupted = 1; });
 
+  [[maybe_unused]] const pid_t supervisor = getpid();
   const pid_t worker = fork();
   require(worker >= 0);
   close(messages[worker == 0 ? 0 : 1]);
-  if (worker > 0) return conclude(follow(worker, messages[0], *journal), *journal, speaks);
+  if (worker > 0) {
+    // The status must tell of the work, even if nobody reads the messages.
+    std::signal(SIGPIPE, SIG_IGN);
+    return conclude(follow(worker, messages[0], *journal, supervision.has_watchdog), *journal,
+                    supervision.speaks);
+  }
 
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != supervisor) std::_Exit(failure_status);
 #endif
   handle_interrupts(SIG_DFL);
   // A write past the limit on file size then fails like one to a full disk.
@@ -176,8 +161,7 @@ int supervise(bool speaks, const std::function<void(int)>& work) {
   const int terminal = isatty(STDERR_FILENO) != 0 ? dup(STDERR_FILENO) : -1;
   require(dup2(messages[1], STDERR_FILENO) >= 0);
   binnacle::hdf5::detail::journal = journal;
-  work(terminal);
-  return 0;
+  return work(terminal);
 }
 
 }  // namespace cli

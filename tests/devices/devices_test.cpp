@@ -117,7 +117,7 @@ TEST_CASE("every kernel of every tuning fits the published limits of each GPU") 
     for (const auto& [name, lanes, needs] : compiled_kernels()) {
       if (needs.threads == 1 || (lanes != 1 && lanes != card.lanes)) continue;
       CAPTURE(card.name, std::string(name), needs.threads, needs.resident, needs.scratch_bytes);
-      ++checked;
+      checked += lanes == card.lanes ? 1 : 0;
       REQUIRE(needs.fits_every_gpu());
       REQUIRE(needs.threads <= (lanes == 1 ? 256 : 1024));
       REQUIRE(scratch_of_team(needs) <= card.team_scratch);
@@ -132,26 +132,33 @@ TEST_CASE("every kernel of every tuning fits the published limits of each GPU") 
                 teams_that_fit(card, needs) * needs.threads);
       }
     }
-    REQUIRE(checked > 100);
+    REQUIRE(checked > 50);
   }
 }
 
 TEST_CASE("on an H100 every kernel gets the teams that its tuning asks for") {
   const Card& h100 = cards[4];
+  int checked = 0;
   for (const auto& [name, lanes, needs] : compiled_kernels()) {
     if (lanes != 32) continue;
     CAPTURE(std::string(name), needs.threads, needs.resident, needs.scratch_bytes);
     const detail::Bounds bounds = detail::cuda_bounds(needs, h100.threads);
     REQUIRE(bounds.threads * bounds.occupancy == needs.threads * needs.resident);
     REQUIRE(needs.resident <= teams_that_fit(h100, needs));
+    ++checked;
   }
+  REQUIRE(checked > 50);
 }
 
 TEST_CASE("every kernel of the host fits the 32 KiB of scratch that Kokkos 5 gives it") {
+  int checked = 0;
   for (const auto& [name, lanes, needs] : compiled_kernels()) {
     CAPTURE(std::string(name));
-    if (needs.threads == 1) REQUIRE(needs.scratch_bytes <= 32 << 10);
+    if (needs.threads > 1) continue;
+    REQUIRE(needs.scratch_bytes <= 32 << 10);
+    ++checked;
   }
+  REQUIRE(checked > 50);
 }
 
 TEST_CASE("with the tuning for other GPUs every call gives what it gives on the host") {

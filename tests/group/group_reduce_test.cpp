@@ -94,6 +94,15 @@ TUNED_TEST_CASE("group_count and an operator of the user") {
   }
 }
 
+TEST_CASE("group_reduce sums complex floats") {
+  using Complex = Kokkos::complex<float>;
+  const auto sums = poisoned<Complex>(2);
+  binnacle::group_reduce(Fixture<Usual>().on, to_device(std::vector{1, 0, 1}),
+                         to_device(std::vector<Complex>{{1, 2}, {3, 4}, {5, -7}}), sums,
+                         binnacle::Sum{});
+  REQUIRE_HOLDS(sums, std::vector<Complex>{{3, 4}, {6, -5}});
+}
+
 TUNED_TEST_CASE("group_reduce takes a type with no atomics") {
   FIXTURE(f);
   for (const Size groups : {3, 5000}) {

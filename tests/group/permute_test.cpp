@@ -223,13 +223,20 @@ TEST_CASE("permute refuses fields that overlap and takes those that only interle
   REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, List().add(rows(0, 3), rows(1, 3))),
                       "binnacle::permute: field 0 reads memory that it writes");
   REQUIRE_THROWS_WITH(binnacle::permute(Exec(), rows(0, 3), rows(1, 3)), mentions("overlaps it"));
-  const Rows<int* [2], Right> pairs(memory.data(), 6);
+  const Rows<int* [2], Right> pairs(memory.data(), 3);
   const auto column = [&](int c) { return Kokkos::subview(pairs, Kokkos::ALL, c); };
   REQUIRE_THROWS_WITH(binnacle::unpermute(Exec(), order, column(1), rows(5, 3)),
                       mentions("the same memory"));
+  // The permutation could name the rows that these share.
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, rows(0, 6), rows(3, 3)),
+                      mentions("field 0 reads memory that another field writes"));
+  REQUIRE_THROWS_WITH(binnacle::unpermute(Exec(), rows(3, 3), rows(0, 6)), mentions("overlaps it"));
+  const auto transposing =
+      List().add(Rows<int**, Right>(memory.data(), 3, 3), Rows<int**, Left>(memory.data(), 3, 3));
+  REQUIRE_THROWS_WITH(binnacle::permute(Exec(), order, transposing), mentions("that it writes"));
   REQUIRE_HOLDS(memory, iota(12));
 
-  binnacle::permute(Exec(), order, column(0), column(1), rows(6, 6), rows(9, 3));
+  binnacle::permute(Exec(), order, column(0), column(1), rows(6, 3), rows(9, 3));
   REQUIRE_HOLDS(memory, std::vector{4, 5, 0, 1, 2, 3, 8, 6, 7, 11, 9, 10});
   binnacle::permute(Exec(), order, List().add(column(0), column(1)));
   REQUIRE_HOLDS(memory, std::vector{4, 2, 0, 4, 2, 0, 8, 6, 7, 11, 9, 10});

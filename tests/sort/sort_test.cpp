@@ -55,9 +55,9 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
 }
 
 TEST_CASE("sort_by_key splits twice with the usual tuning") {
-  const Size n = (Usual::bucket_mean_limit + 1) << Usual::digit_bits;
+  static constexpr Size n = (Usual::bucket_mean_limit + 1) << Usual::digit_bits;
   // A third of the keys are one of a few. The others come about twice each, which shows stability.
-  const auto key_of = [n](Size i) {
+  const auto key_of = [](Size i) {
     const Key mixed = (static_cast<Key>(i) + 1) * 0x9e3779b97f4a7c15U >> 20;
     return (i % 3 == 0 ? mixed % 5 : mixed % (n / 3)) * 0x2545f4914f6cdd1dU;
   };

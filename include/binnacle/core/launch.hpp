@@ -2,8 +2,8 @@
 //
 // A kernel names a `Shape` and a `Scratch`. The shape gives the size of a team, and the number of
 // teams that should be `resident`, which means running at once on one multiprocessor. That number
-// is a wish. Its only effect is to limit the registers that the compiler gives each thread. Any
-// kernel that compiles runs on any supported device, even on one that holds a single team.
+// is a wish. Its only effect is to limit the registers that the compiler gives each thread. So
+// a kernel that compiles runs on any device that has room for a single team.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -20,6 +20,7 @@ inline constexpr bool runs_on_host =
     Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 /// The largest team, and the most level-0 scratch for one team, that every CUDA and HIP GPU has.
+/// A SYCL device must have that much scratch too.
 inline constexpr int most_team_threads = 1024;
 inline constexpr std::size_t most_team_bytes = 48 << 10;
 

@@ -115,12 +115,14 @@ BINNACLE_INLINE void atomic_join(const Op& op, T& target, const T& x) {
   } else if constexpr (std::is_same_v<Op, Sum> && std::is_integral_v<T>) {
     Kokkos::atomic_add(word, static_cast<Word>(x));
   } else {
+    // T may be a type of Kokkos, which has a bit_cast of its own.
     Word seen = polled_load(word);
     while (true) {
       T joined = bit_cast<T>(seen);
       op.join(joined, x);
-      if (bit_cast<Word>(joined) == seen) return;  // the usual end of a Min or Max
-      const Word found = Kokkos::atomic_compare_exchange(word, seen, bit_cast<Word>(joined));
+      if (detail::bit_cast<Word>(joined) == seen) return;  // the usual end of a Min or Max
+      const Word found =
+          Kokkos::atomic_compare_exchange(word, seen, detail::bit_cast<Word>(joined));
       if (found == seen) return;
       seen = found;
     }

@@ -41,7 +41,8 @@ void spatial_sort(On&& on, const Communicator& comm, const Positions& positions,
       "binnacle::mpi::spatial_sort: the exchange's keys must be unsigned integers of 32 or "
       "64 bits");
   Call<Exec> call("mpi::spatial_sort", on);
-  const auto bits = [](double x) { return bit_cast<Count>(x + 0.0); };  // -0 counts as +0
+  // -0 counts as +0.
+  const auto bits = [](const double& x) { return magnitude_bits(x) == 0 ? 0 : float_bits(x); };
   for (int axis = 0; axis < D; ++axis) {
     require_same(call, comm, "box or curve",
                  {D, bits(box.lower[axis]), bits(box.upper[axis]), box.periodic[axis],

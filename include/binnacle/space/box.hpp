@@ -22,11 +22,14 @@ struct Axis {
   double cells;
   /// Cells a unit of length; 0 where that is not finite, which puts everything in cell 0.
   double scale;
+  /// Where cell 0 begins. It is 0 with a scale of 0, so that no distance from it is infinite.
+  double origin;
   bool periodic;
 
   BINNACLE_INLINE static Axis of(double lower, double upper, bool periodic, double cells) {
     const double scale = cells / (upper - lower);
-    return {lower, upper, cells, is_finite(scale) ? scale : 0, periodic};
+    const bool has_scale = is_finite(scale) && scale > 0;
+    return {lower, upper, cells, has_scale ? scale : 0, has_scale ? lower : 0, periodic};
   }
 
   BINNACLE_INLINE bool contains(double x) const {
@@ -35,20 +38,32 @@ struct Axis {
 
   /// The cell of a finite `x`. Outside the box, an open axis clamps and a periodic one wraps.
   BINNACLE_INLINE std::uint32_t cell(double x) const {
-    if (scale == 0) return 0;
-    double t = (x - lower) * scale;
+    double t = (x - origin) * scale;
     if (periodic && !(lower <= x && x < upper)) t = x == upper ? 0 : wrapped(t, cells);
     // The conversion rounds down.
     t = t > 0 ? t : 0;
     return static_cast<std::uint32_t>(t < cells - 1 ? t : cells - 1);
   }
 
-  /// How far through its cell a contained `x` is, from 0 to 1.
-  BINNACLE_INLINE double within(double x, int its_cell) const {
-    if (scale == 0) return 0.5;
-    const double t = (x - lower) * scale;
-    if (!periodic || (lower <= x && x < upper)) return t - its_cell < 1 ? t - its_cell : 1;
-    return x == upper || !is_finite(t) ? 0 : t - ::floor(t);
+  /// A coordinate's cell, and how far through that cell it is, from 0 to 1.
+  struct Place {
+    bool contained;
+    int cell;
+    double within;
+  };
+
+  BINNACLE_INLINE Place place_of(double x) const {
+    const double t = (x - origin) * scale;
+    // Nearly every point takes this way, which needs neither wrapping nor clamping.
+    if (is_finite(x) && lower <= x && x < upper && t < cells && scale != 0) {
+      const int whole = static_cast<int>(t);
+      return {true, whole, t - whole};
+    }
+    if (!contains(x)) return {false, 0, 0.5};
+    const int its_cell = static_cast<int>(cell(x));
+    if (scale == 0) return {true, its_cell, 0.5};
+    if (!periodic || (lower <= x && x < upper)) return {true, its_cell, min(t - its_cell, 1.0)};
+    return {true, its_cell, x == upper || !is_finite(t) ? 0 : t - ::floor(t)};
   }
 };
 

@@ -31,7 +31,10 @@ int close_identifier(hid_t id) {
 }  // namespace
 
 std::string last_cause() {
+  // Without memory, HDF5 may blame whichever step it had reached, or fail to record any.
+  const bool is_out_of_memory = errno == ENOMEM;
   const std::string cause = read_stack().innermost;
+  if (is_out_of_memory) return "memory ran out";
   if (cause.rfind("unable to lock file", 0) == 0) {
     return "it cannot be locked: close it in the program that is writing it, or set "
            "HDF5_USE_FILE_LOCKING=FALSE";

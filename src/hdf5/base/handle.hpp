@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 
+#include <cerrno>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,7 @@ template <class Result>
 Result check(Result result) {
   note_step();
   if (result < 0) throw CallFailed(last_cause());
+  errno = 0;  // last_cause reads it
   return result;
 }
 

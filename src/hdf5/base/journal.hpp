@@ -12,27 +12,23 @@ namespace binnacle::hdf5::detail {
 
 /// It lies in memory that the two processes share.
 struct Journal {
-  struct File {
-    std::array<char, PATH_MAX> temporary{};
-    std::array<char, PATH_MAX> path{};
-  };
+  std::atomic<int> depth{0};              ///< positive within a call of the component
+  std::atomic<std::uint64_t> steps{0};    ///< rises whenever HDF5 returns
+  std::atomic<double> bytes{0};           ///< the most that can be handled between two steps
+  std::atomic<double> filtered_bytes{0};  ///< the largest chunk that goes through a filter
 
-  std::atomic<int> depth{0};            ///< positive within a call of the component
-  std::atomic<std::uint64_t> steps{0};  ///< rises whenever HDF5 returns
-  std::atomic<double> bytes{0};         ///< the most that can be handled between two steps
+  /// Set once the run has succeeded and only has to name its files, which nothing may interrupt.
+  std::atomic<bool> is_finishing{false};
 
-  /// The files that have been begun, for the supervisor to rename or remove.
-  std::array<File, 2> files;
-  std::atomic<std::size_t> num_files{0};
+  /// The temporary names that files may have, for the supervisor to remove.
+  std::array<std::array<char, PATH_MAX>, 2> temporaries{};
+  std::atomic<std::size_t> num_temporaries{0};
 
-  /// False if there is no room for the names.
-  bool add_file(const std::string& temporary, const std::string& path) {
-    if (num_files == files.size() || temporary.size() >= PATH_MAX || path.size() >= PATH_MAX) {
-      return false;
-    }
-    temporary.copy(files[num_files].temporary.data(), PATH_MAX);
-    path.copy(files[num_files].path.data(), PATH_MAX);
-    ++num_files;
+  /// False if there is no room for the name.
+  bool add_temporary(const std::string& name) {
+    if (num_temporaries == temporaries.size() || name.size() >= PATH_MAX) return false;
+    name.copy(temporaries[num_temporaries].data(), PATH_MAX);
+    ++num_temporaries;
     return true;
   }
 };
@@ -46,6 +42,10 @@ inline void note_step() {
 
 inline void note_bytes(double bytes) {
   if (journal != nullptr && bytes > journal->bytes) journal->bytes = bytes;
+}
+
+inline void note_filtered_bytes(double bytes) {
+  if (journal != nullptr && bytes > journal->filtered_bytes) journal->filtered_bytes = bytes;
 }
 
 }  // namespace binnacle::hdf5::detail

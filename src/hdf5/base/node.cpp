@@ -7,6 +7,7 @@
 #include <cstring>
 #include <set>
 
+#include "hdf5/base/blocks.hpp"
 #include "hdf5/base/system.hpp"
 #include "hdf5/base/text.hpp"
 #include "hdf5/base/values.hpp"
@@ -32,7 +33,7 @@ std::vector<double> read_numbers(hid_t type, hid_t space, const std::string& wha
   const std::size_t count = element_count(space);
   require_memory(static_cast<double>(count) * sizeof(double), what);
   std::vector<double> values(count);
-  if (count > 0) check(read(H5T_NATIVE_DOUBLE, values.data()));
+  if (count > 0) read(H5T_NATIVE_DOUBLE, values.data());
   return values;
 }
 
@@ -172,7 +173,7 @@ Handle Node::type() const {
 std::vector<double> Node::contents() const {
   if (!is_dataset()) return {};
   return read_numbers(type(), Handle(H5Dget_space(handle_)), path_, [&](hid_t memory, void* to) {
-    return H5Dread(handle_, memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, to);
+    read_block(handle_, Block::whole(handle_), memory, to);
   });
 }
 
@@ -197,7 +198,7 @@ std::vector<double> Node::numbers(const std::string& attribute) const {
   if (const auto spelled = parse_number(text(attribute))) return {*spelled};
   const Handle opened(H5Aopen(handle_, attribute.c_str(), H5P_DEFAULT));
   return read_numbers(Handle(H5Aget_type(opened)), Handle(H5Aget_space(opened)), attribute,
-                      [&](hid_t memory, void* to) { return H5Aread(opened, memory, to); });
+                      [&](hid_t memory, void* to) { check(H5Aread(opened, memory, to)); });
 }
 
 double Node::number(const std::string& attribute, double otherwise) const {

@@ -1,30 +1,43 @@
+// A new file that gets its name only when it is whole.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace binnacle::hdf5::detail {
 
-/// A temporary name beside `path`. What is written there is removed unless it is committed.
+/// Until `commit`, the file has no name at all where the file system allows that, so nothing is
+/// left of it however the process ends. Elsewhere it has a temporary name beside `path`, and is
+/// removed unless it is committed.
 class PendingFile {
  public:
-  PendingFile(std::string path, bool replace);
-  PendingFile(const PendingFile&) = delete;
-  PendingFile& operator=(const PendingFile&) = delete;
-  ~PendingFile();
+  /// Without `may_be_nameless` it behaves as on a file system that has no nameless files.
+  PendingFile(const std::string& path, bool replace, bool may_be_nameless = true);
 
-  const std::string& path() const { return path_; }
-  const std::string& temporary() const { return temporary_; }
+  const std::string& path() const;
 
-  /// Gives the file its name, or leaves that to the supervising process if there is one.
+  /// Lets a library that opens files by name write this one. `open(name)` opens the empty file of
+  /// that name for writing, and returns its descriptor, which stays the library's.
+  void open_with(const std::function<int(const std::string& name)>& open);
+
+  /// Writes the first bytes of the file.
+  void write(std::string_view bytes);
+
+  /// Gives the file its name, unless `held_commits` is set. Without `replace`, it is an Error if
+  /// any other process has taken the name by then. A file that is replaced passes on its mode, and
+  /// is there until the new one is on the disk.
   void commit();
 
  private:
-  void check_destination() const;
-
-  std::string path_;
-  std::string temporary_;
-  bool replace_;
-  bool is_committed_ = false;
+  class State;
+  std::shared_ptr<State> state_;
 };
+
+/// If this is not null, `commit` adds the step that names the file to it. A program can thus name
+/// its files last, after everything else that may fail.
+inline std::vector<std::function<void()>>* held_commits = nullptr;
 
 }  // namespace binnacle::hdf5::detail

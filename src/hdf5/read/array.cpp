@@ -27,29 +27,30 @@ Handle caching_access(hid_t dataset, int row_axis) {
     if (comes_back) chunks *= shape[axis] / chunk[axis] + 1;
   }
   constexpr std::size_t most_slots = std::size_t{1} << 22;
+  // With 1 here, HDF5 would never evict a chunk of which only a part was read or written.
+  constexpr double preference_for_finished_chunks = 0.75;
   check(H5Pset_chunk_cache(access, std::min(16 * chunks + 521, most_slots),
-                           chunks * chunk_bytes + (std::size_t{1} << 20), 1));
+                           chunks * chunk_bytes + (std::size_t{1} << 20),
+                           preference_for_finished_chunks));
   return access;
 }
 
 }  // namespace
 
-RowAccess::RowAccess(hid_t location, const std::string& path, int row_axis) : row_axis_(row_axis) {
+RowAccess::RowAccess(hid_t location, const std::string& path, int row_axis, Shape source_chunk)
+    : row_axis_(row_axis), source_chunk_(std::move(source_chunk)) {
   const Handle access =
       caching_access(Handle(H5Dopen2(location, path.c_str(), H5P_DEFAULT)), row_axis);
   dataset_ = Handle(H5Dopen2(location, path.c_str(), access));
 }
 
-std::pair<Handle, Handle> RowAccess::select(std::int64_t frame, Rows rows) const {
-  Handle space(H5Dget_space(dataset_));
-  Shape count = shape_of(space);
-  Shape start(count.size(), 0);
-  start.at(0) = static_cast<hsize_t>(frame);
-  count[0] = 1;
-  start.at(row_axis_) = static_cast<hsize_t>(rows.begin);
-  count[row_axis_] = static_cast<hsize_t>(rows.size());
-  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-  return {make_space(count), space};
+Block RowAccess::block_of(std::int64_t frame, Rows rows) const {
+  Block block = Block::whole(dataset_);
+  block.start.at(0) = static_cast<hsize_t>(frame);
+  block.count[0] = 1;
+  block.start.at(row_axis_) = static_cast<hsize_t>(rows.begin);
+  block.count[row_axis_] = static_cast<hsize_t>(rows.size());
+  return block;
 }
 
 bool RowAccess::read_directly(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
@@ -86,13 +87,11 @@ bool RowAccess::read_directly(std::int64_t frame, Rows rows, hid_t memory_type, 
 
 void RowAccess::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
   if (read_directly(frame, rows, memory_type, to)) return;
-  const auto [memory, file] = select(frame, rows);
-  check(H5Dread(dataset_, memory_type, memory, file, H5P_DEFAULT, to));
+  read_block(dataset_, block_of(frame, rows), memory_type, to, source_chunk_);
 }
 
 void RowAccess::write(std::int64_t frame, Rows rows, hid_t memory_type, const void* from) const {
-  const auto [memory, file] = select(frame, rows);
-  check(H5Dwrite(dataset_, memory_type, memory, file, H5P_DEFAULT, from));
+  write_block(dataset_, block_of(frame, rows), memory_type, from);
 }
 
 Array::Array(const Node& dataset, int row_axis)
@@ -100,12 +99,12 @@ Array::Array(const Node& dataset, int row_axis)
       id_(dataset.id()),
       type_(dataset.type()),
       shape_(dataset.shape()),
-      row_axis_(row_axis),
-      files_(verify_storage(dataset)) {
+      row_axis_(row_axis) {
+  const Shape source_chunk = verify_storage(dataset);
   if (static_cast<int>(shape_.size()) <= row_axis || rows() < 0) {
     throw Error(path_ + " has no axis of particles");
   }
-  pieces_.push_back({dataset.file(), {0, rows()}});
+  pieces_.push_back({dataset.file(), {0, rows()}, source_chunk});
 }
 
 void Array::append(const Array& next) {
@@ -119,9 +118,9 @@ void Array::append(const Array& next) {
     throw Error(path_ + " differs in type or width between " + pieces_.front().file + " and " +
                 next.pieces_.front().file);
   }
-  pieces_.push_back({next.pieces_.front().file, {rows(), rows() + next.rows()}});
+  pieces_.push_back(next.pieces_.front());
+  pieces_.back().rows = {rows(), rows() + next.rows()};
   shape_[0] += next.shape_[0];
-  files_.insert(files_.end(), next.files_.begin(), next.files_.end());
 }
 
 std::int64_t Array::row_elements() const {
@@ -140,7 +139,7 @@ void Array::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) con
       if (!open_.is_open() || open_piece_ != i) {
         const Node root = Node::open(piece.file);
         require_filters(root.at(path_));
-        open_ = RowAccess(root, path_, row_axis_);
+        open_ = RowAccess(root, path_, row_axis_, piece.source_chunk);
         open_piece_ = i;
       }
       open_.read(frame, {part.begin - piece.rows.begin, part.end - piece.rows.begin}, memory_type,

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "hdf5/base/blocks.hpp"
 #include "hdf5/base/node.hpp"
 #include "hdf5/base/rows.hpp"
 
@@ -15,7 +16,8 @@ class RowAccess {
  public:
   RowAccess() = default;
   /// The dataset must not be open elsewhere, or HDF5 ignores the chunk cache that this gives it.
-  RowAccess(hid_t location, const std::string& path, int row_axis);
+  /// `source_chunk` is what `verify_storage` returns.
+  RowAccess(hid_t location, const std::string& path, int row_axis, Shape source_chunk = {});
 
   bool is_open() const { return dataset_.is_open(); }
   void read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const;
@@ -27,11 +29,11 @@ class RowAccess {
   /// HDF5 must read it, if only to report a fault.
   bool read_directly(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const;
 
-  /// The spaces in memory and in the file.
-  std::pair<Handle, Handle> select(std::int64_t frame, Rows rows) const;
+  Block block_of(std::int64_t frame, Rows rows) const;
 
   Handle dataset_;
   int row_axis_ = 0;
+  Shape source_chunk_;
 };
 
 /// The rows of one dataset, or of its namesakes in the files of a snapshot. Rows are on axis 0, or
@@ -53,9 +55,6 @@ class Array {
   std::int64_t row_elements() const;
   bool is_joined() const { return pieces_.size() > 1; }
 
-  /// Every file that is read for it.
-  const std::vector<std::string>& files() const { return files_; }
-
   /// The dataset whose type, storage and attributes stand for all the pieces.
   Node prototype() const { return Node::open(pieces_.front().file).at(path_); }
 
@@ -67,6 +66,7 @@ class Array {
   struct Piece {
     std::string file;
     Rows rows;
+    Shape source_chunk;
   };
 
   std::string path_;
@@ -75,7 +75,6 @@ class Array {
   Shape shape_;
   int row_axis_;
   std::vector<Piece> pieces_;
-  std::vector<std::string> files_;
   mutable RowAccess open_;
   mutable std::size_t open_piece_ = 0;
 };

@@ -2,7 +2,45 @@
 
 #include <cmath>
 
+#include "hdf5/base/text.hpp"
+
 namespace binnacle::hdf5::detail {
+namespace {
+
+/// The links and attributes that a sort gives each group, from /binnacle down to an entry's cells.
+const std::set<std::string>& own_names(int depth) {
+  static const std::set<std::string> names[] = {
+      {"sets", "@format_version"},
+      {},
+      {"permutation", "cells", "@path", "@frame", "@lower", "@upper", "@periodic", "@curve",
+       "@level"},
+      {"key", "count", "offset"}};
+  return names[depth];
+}
+
+void find_additions(const Node& object, int depth, const std::set<std::string>& skipped,
+                    std::vector<std::string>& found) {
+  constexpr int depth_of_sets = 1;
+  constexpr int depth_of_cells = 3;
+  const auto is_own = [&](const std::string& name) {
+    return object.is_group() && depth <= depth_of_cells && own_names(depth).count(name) > 0;
+  };
+  for (const std::string& name : object.attribute_names()) {
+    if (!is_own("@" + name)) found.push_back(object.path() + "@" + name);
+  }
+  for (const Link& link : object.links()) {
+    const std::string path = join(object.path(), link.name);
+    if (skipped.count(path) > 0) continue;
+    const auto child = link.type == H5L_TYPE_HARD ? object.find(link.name) : std::nullopt;
+    if (child && (depth == depth_of_sets ? child->has("path") : is_own(link.name))) {
+      find_additions(*child, depth + 1, skipped, found);
+    } else {
+      found.push_back(path);
+    }
+  }
+}
+
+}  // namespace
 
 std::map<std::string, std::string> stored_entries(const Node& root) {
   std::map<std::string, std::string> entries;
@@ -15,9 +53,16 @@ std::map<std::string, std::string> stored_entries(const Node& root) {
   const auto sets = index->find("sets");
   for (const Link& link : sets ? sets->links() : std::vector<Link>()) {
     const Node entry = sets->at(link.name);
-    entries[entry.text("path")] = entry.path();
+    if (entry.has("path")) entries[entry.text("path")] = entry.path();
   }
   return entries;
+}
+
+std::vector<std::string> additions_to_index(const Node& root,
+                                            const std::set<std::string>& skipped) {
+  std::vector<std::string> found;
+  if (const auto index = root.find("binnacle")) find_additions(*index, 0, skipped, found);
+  return found;
 }
 
 std::optional<CellGrid> stored_grid(const Node& entry) {

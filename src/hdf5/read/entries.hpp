@@ -3,7 +3,9 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "binnacle/hdf5/detail/host.hpp"
 #include "hdf5/base/node.hpp"
@@ -15,6 +17,10 @@ constexpr std::int32_t format_version = 1;
 /// The groups under /binnacle/sets, by the path of the set that each describes. A /binnacle that
 /// this version did not write is an Error.
 std::map<std::string, std::string> stored_entries(const Node& root);
+
+/// What lies under /binnacle that a sort does not write: the paths of objects, and path@name for
+/// attributes. The entries whose paths are in `skipped` are not looked at.
+std::vector<std::string> additions_to_index(const Node& root, const std::set<std::string>& skipped);
 
 /// None if the entry has no cell index. A malformed one is an Error.
 std::optional<CellGrid> stored_grid(const Node& entry);

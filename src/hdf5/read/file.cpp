@@ -1,6 +1,7 @@
 #include "binnacle/hdf5/file.hpp"
 
 #include "hdf5/read/input.hpp"
+#include "hdf5/read/sources.hpp"
 #include "hdf5/stream.hpp"
 
 namespace binnacle::hdf5 {
@@ -28,6 +29,15 @@ Domain File::domain(const Set& set) const {
     detail::for_each_block({0, other.count}, measure, 16 * detail::block_rows);
     return extent;
   });
+}
+
+void detail::start_hdf5_for_good() {
+  H5dont_atexit();
+  check(H5open());
+}
+
+void detail::require_not_a_source(const std::string& output, const File& input) {
+  require_not_a_source(output, Input::of(input)->layout().files);
 }
 
 Domain detail::domain(const File& file, const Set& set,

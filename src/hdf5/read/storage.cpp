@@ -2,60 +2,55 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <filesystem>
 
 #include "hdf5/base/system.hpp"
 #include "hdf5/base/values.hpp"
+#include "hdf5/read/sources.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The source of a virtual dataset's mapping, looked for in HDF5's order.
-Node virtual_source(const Node& dataset, const std::string& file, const std::string& path) {
-  const fs::path folder = fs::path(dataset.home()).parent_path();
-  const std::vector<std::string> places = {file == "." ? fs::path(dataset.home()) : folder / file,
-                                           file, folder / fs::path(file).filename()};
-  for (const std::string& place : places) {
-    if (file_id(place)) return Node::open(place).at(path);
-  }
-  throw Error(file + " is missing, and the virtual dataset " + dataset.path() + " needs it");
+double elements_in(const Shape& shape) {
+  double elements = 1;
+  for (const hsize_t extent : shape) elements *= static_cast<double>(extent);
+  return elements;
 }
 
-/// Adds the files behind `dataset` to `files`, and returns the bytes that they hold for it.
-double survey(const Node& dataset, std::vector<std::string>& files, int depth) {
+/// Returns the bytes that are stored for `dataset`, and lowers `finest` to any smaller chunk of the
+/// datasets that are its sources.
+double survey(const Node& dataset, Shape& finest, int depth) {
   constexpr int deepest = 8;
   if (depth > deepest) throw Error(dataset.path() + " is a cycle of virtual datasets");
-  const Handle creation(H5Dget_create_plist(dataset));
-  files.push_back(dataset.home());
+  note_filters(dataset);
+  const Shape chunk = depth > 0 ? chunk_of(Handle(H5Dget_create_plist(dataset))) : Shape();
+  if (!chunk.empty() && (finest.empty() || elements_in(chunk) < elements_in(finest)))
+    finest = chunk;
   double stored = 0;
 
-  std::size_t mappings = 0;
-  if (is_virtual(creation)) check(H5Pget_virtual_count(creation, &mappings));
-  for (std::size_t i = 0; i < mappings; ++i) {
-    const std::string file = text_from(
-        [&](char* to, std::size_t size) { return H5Pget_virtual_filename(creation, i, to, size); });
-    const std::string path = text_from(
-        [&](char* to, std::size_t size) { return H5Pget_virtual_dsetname(creation, i, to, size); });
-    // A pattern stands for as many sources as exist.
-    if ((file + path).find("%b") != std::string::npos) continue;
-    stored += survey(virtual_source(dataset, file, path), files, depth + 1);
+  const std::vector<Mapping> mappings = mappings_of(dataset);
+  for (const Mapping& mapping : mappings) {
+    // A pattern stands for as many sources as exist. The first one tells how they are stored.
+    const auto file = source_file(dataset, mapping);
+    if (!file && !mapping.is_pattern()) {
+      throw Error(mapping.file + " is missing, and the virtual dataset " + dataset.path() +
+                  " needs it");
+    }
+    if (!file) continue;
+    const Node root = Node::open(*file);
+    const auto source = mapping.is_pattern() ? root.find(mapping.path) : root.at(mapping.path);
+    if (source) stored += survey(*source, finest, depth + 1);
   }
 
-  const auto externals = static_cast<unsigned>(check(H5Pget_external_count(creation)));
-  for (unsigned i = 0; i < externals; ++i) {
-    std::array<char, PATH_MAX> name{};
-    check(H5Pget_external(creation, i, name.size() - 1, name.data(), nullptr, nullptr));
+  const std::vector<std::string> externals = external_storage_of(dataset);
+  for (const std::string& file : externals) {
     std::error_code missing;
-    stored += static_cast<double>(fs::file_size(name.data(), missing));
-    if (missing) {
-      throw Error(dataset.path() + " is stored in " + name.data() + ": " + missing.message());
-    }
-    files.emplace_back(name.data());
+    stored += static_cast<double>(fs::file_size(file, missing));
+    if (missing) throw Error(dataset.path() + " is stored in " + file + ": " + missing.message());
   }
-  if (externals > 0 || mappings > 0) return stored;
+  if (!externals.empty() || !mappings.empty()) return stored;
   // A corrupt header may claim more than its file has.
   return static_cast<double>(
       std::min<std::uintmax_t>(H5Dget_storage_size(dataset), fs::file_size(dataset.home())));
@@ -87,29 +82,31 @@ void require_filters(const Node& dataset) {
   }
 }
 
-Shape chunk_of(hid_t creation) {
-  if (check(H5Pget_layout(creation)) != H5D_CHUNKED) return {};
-  Shape chunk(H5S_MAX_RANK);
-  chunk.resize(static_cast<std::size_t>(check(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()))));
-  return chunk;
-}
-
 bool is_virtual(hid_t creation) { return check(H5Pget_layout(creation)) == H5D_VIRTUAL; }
 
 bool is_external(hid_t creation) { return check(H5Pget_external_count(creation)) > 0; }
 
-std::vector<std::string> verify_storage(const Node& dataset) {
+Shape verify_storage(const Node& dataset) {
   // Deflate cannot do better than 1032 to 1.
   constexpr double best_compression = 2000;
-  std::vector<std::string> files;
-  const double stored = survey(dataset, files, 0);
-  auto claimed = static_cast<double>(size_of(dataset.type()));
-  for (const hsize_t extent : dataset.shape()) claimed *= static_cast<double>(extent);
+  Shape finest;
+  const double stored = survey(dataset, finest, 0);
+  const double claimed =
+      static_cast<double>(size_of(dataset.type())) * elements_in(dataset.shape());
   if (claimed > best_compression * stored) {
     require_memory(claimed, "the shape of " + dataset.path() + ", which is not backed by data,");
   }
   note_bytes(claimed);
-  return files;
+  return finest;
+}
+
+void note_filters(const Node& dataset) {
+  const Handle creation(H5Dget_create_plist(dataset));
+  if (check(H5Pget_nfilters(creation)) == 0) return;
+  // A variable-length value is 16 bytes in a chunk, and may be fewer in memory.
+  const std::size_t size =
+      std::max<std::size_t>(size_of(dataset.type()), is_portable(dataset.type()) ? 1 : 16);
+  note_filtered_bytes(static_cast<double>(size) * elements_in(chunk_of(creation)));
 }
 
 }  // namespace binnacle::hdf5::detail

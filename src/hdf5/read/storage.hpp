@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "hdf5/base/blocks.hpp"
 #include "hdf5/base/node.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -20,14 +21,15 @@ std::vector<Filter> filters_of(hid_t creation);
 /// Throws an Error that names the first of the dataset's filters that HDF5 cannot run.
 void require_filters(const Node& dataset);
 
-/// The extents of a chunk; none if the dataset is not chunked.
-Shape chunk_of(hid_t creation);
-
 bool is_virtual(hid_t creation);
 bool is_external(hid_t creation);
 
-/// The files that hold a dataset's bytes. It is an Error if one is missing, which HDF5 would hide
-/// behind fill values, or if the shape is past memory and far past what is stored.
-std::vector<std::string> verify_storage(const Node& dataset);
+/// It is an Error if a file that holds the dataset's bytes is missing, which HDF5 would hide behind
+/// fill values, or if the shape is past memory and far past what is stored. For a virtual dataset,
+/// returns the smallest chunk of its sources, if any has chunks.
+Shape verify_storage(const Node& dataset);
+
+/// Tells the supervisor, if the dataset has filters, how large a chunk they have to work on.
+void note_filters(const Node& dataset);
 
 }  // namespace binnacle::hdf5::detail

@@ -1,5 +1,6 @@
 #include "hdf5/write/corrections.hpp"
 
+#include "hdf5/base/blocks.hpp"
 #include "hdf5/write/output_file.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -21,9 +22,9 @@ void edit_dataset(hid_t file, const std::string& path, const Change& change) {
   std::vector<T> values(element_count(Handle(H5Dget_space(dataset))));
   if (values.empty()) return;
   const hid_t type = native_type(values.data());
-  check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+  read_block(dataset, Block::whole(dataset), type, values.data());
   change(values);
-  check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+  write_block(dataset, Block::whole(dataset), type, values.data());
   dataset.close();
 }
 

@@ -3,24 +3,16 @@
 #include <algorithm>
 #include <set>
 
+#include "hdf5/read/entries.hpp"
+#include "hdf5/read/sources.hpp"
 #include "hdf5/write/corrections.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
 
-/// `path`, once it is known to be none of the files that are read.
+/// `path`, once it is known to be none of the files that the input is made of.
 const std::string& apart_from_inputs(const std::string& path, const Layout& layout) {
-  const auto id = file_id(path);
-  if (!id) return path;
-  std::set<std::string> inputs(layout.files.begin(), layout.files.end());
-  for (const SetLayout& set : layout.sets) {
-    for (const ArrayPtr& array : set.arrays) {
-      inputs.insert(array->files().begin(), array->files().end());
-    }
-  }
-  for (const std::string& input : inputs) {
-    if (file_id(input) == id) throw Error("the output " + path + " is the same file as an input");
-  }
+  require_not_a_source(path, layout.files);
   return path;
 }
 
@@ -130,8 +122,18 @@ void Output::create_entries() {
                           " does not fit its rows; the new one counts from this file");
     }
   }
+  if (kind_ == Kind::cells) return;
+  std::set<std::string> copied;
   for (const auto& entry : untouched) {
     copy_encoded(root_.at(entry.second), file_, entry_path(number++));
+    copied.insert(entry.second);
+  }
+  for (const std::string& file : layout_.files) {
+    for (const std::string& path : additions_to_index(Node::open(file), copied)) {
+      warnings_.push_back(path +
+                          " is left out, because a sort or an extract writes /binnacle anew");
+    }
+    copied.clear();
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -37,7 +38,7 @@ void create_groups(hid_t location, const std::string& path) {
   }
 }
 
-hsize_t end_of(hid_t file) {
+[[maybe_unused]] hsize_t end_of(hid_t file) {
   hsize_t end = 0;
   check(H5Fget_filesize(file, &end));
   return end;
@@ -45,13 +46,20 @@ hsize_t end_of(hid_t file) {
 
 void require_room(hid_t file, hsize_t bytes) {
   constexpr hsize_t for_metadata = hsize_t{1} << 16;
-  const hsize_t end = end_of(file);
   const int descriptor = descriptor_of(file).value_or(-1);
+#if _POSIX_ADVISORY_INFO > 0
   struct stat before {};
   if (fstat(descriptor, &before) != 0) throw CallFailed(std::strerror(errno));
-  const int fault = posix_fallocate(descriptor, static_cast<off_t>(end),
+  const int fault = posix_fallocate(descriptor, static_cast<off_t>(end_of(file)),
                                     static_cast<off_t>(bytes + for_metadata));
   if (ftruncate(descriptor, before.st_size) != 0) throw CallFailed(std::strerror(errno));
+#else
+  // macOS has no posix_fallocate. The free space tells less, since it leaves out quotas.
+  struct statvfs disk {};
+  const bool is_full = fstatvfs(descriptor, &disk) == 0 &&
+                       hsize_t{disk.f_bavail} * disk.f_frsize < bytes + for_metadata;
+  const int fault = is_full ? ENOSPC : 0;
+#endif
   if (fault == ENOSPC || fault == EDQUOT || fault == EFBIG) throw CallFailed(std::strerror(fault));
 }
 
@@ -67,7 +75,10 @@ OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
     check(H5Pset_fapl_sec2(access));
     // 1.8 is the oldest format that holds attributes of any size.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
-    file_ = Handle(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_EXCL, creation, access));
+    pending_.open_with([&](const std::string& name) {
+      file_ = Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation, access));
+      return descriptor_of(file_).value_or(-1);
+    });
   });
 }
 
@@ -85,10 +96,7 @@ void OutputFile::commit() {
     check(H5Fflush(file_, H5F_SCOPE_LOCAL));
     file_.close();
   });
-  std::ofstream file(pending_.temporary(), std::ios::binary | std::ios::in);
-  file << user_block_;
-  file.close();
-  if (!file) throw Error("cannot write the user block of " + path());
+  pending_.write(user_block_);
   pending_.commit();
 }
 
@@ -109,8 +117,10 @@ void copy_encoded(const Node& source, hid_t file, const std::string& path, hid_t
                   hid_t link_creation) {
   hsize_t bytes = 0;
   const auto add = [&](const Node& node) {
-    if (node.is_dataset() && !is_external(Handle(H5Dget_create_plist(node))))
-      bytes += H5Dget_storage_size(node);
+    if (!node.is_dataset()) return true;
+    if (!is_external(Handle(H5Dget_create_plist(node)))) bytes += H5Dget_storage_size(node);
+    // HDF5 decodes and encodes variable-length values again.
+    if (!is_portable(node.type())) note_filters(node);
     return true;
   };
   add(source);

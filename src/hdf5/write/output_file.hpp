@@ -11,7 +11,7 @@
 
 namespace binnacle::hdf5::detail {
 
-/// It has a temporary name until `commit`, by which time its objects must all be closed.
+/// It gets its name in `commit`, by which time its objects must all be closed.
 class OutputFile {
  public:
   /// `model`, a root group, lends it its user block and its order of links.

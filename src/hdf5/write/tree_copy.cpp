@@ -227,10 +227,11 @@ class TreeCopy {
     const std::size_t count = element_count(Handle(H5Dget_space(source)));
     if (count == 0) return;
     Values values(type, count, source.path());
-    check(H5Dread(source, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+    const Block whole = Block::whole(source);
+    read_block(source, whole, type, values.data(), verify_storage(source));
     places_.translate(values, source);
     Handle dataset(H5Dopen2(copy_, path.c_str(), H5P_DEFAULT));
-    check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+    write_block(dataset, whole, type, values.data());
     dataset.close();
   }
 

@@ -13,7 +13,8 @@ endif()
 find_program(BINNACLE_PYTHON python3 ${validator} DOC "A Python with h5py and numpy" REQUIRED)
 
 set(environment BINNACLE=$<TARGET_FILE:binnacle_cli> BINNACLE_SNAPSHOTS=${BINNACLE_SNAPSHOTS})
-foreach(topic copy extract faults formats full_disk gadget interface ranks real_files)
+foreach(topic copy extract faults formats full_disk gadget interface memory memory_limit
+        nothing_lost old_files ranks real_files)
   add_test(NAME "command line: ${topic}"
            COMMAND ${BINNACLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties("command line: ${topic}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600

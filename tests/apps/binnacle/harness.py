@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -24,6 +25,22 @@ def children(pid):
             if int(path.read_text().rpartition(")")[2].split()[1]) == pid:
                 found.append(int(path.parent.name))
     return found
+
+
+def bytes_written(pid):
+    """The size of the files in this folder that a process or its children have open to write."""
+    total = sum(map(bytes_written, children(pid)))
+    with contextlib.suppress(OSError):
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            if link.lstat().st_mode & 0o200 and link.readlink().parent == Path.cwd():
+                total += link.stat().st_size
+    return total
+
+
+def wait_until_it_writes(process):
+    """An output has no name until it is whole, so it is found among the open files."""
+    while bytes_written(process.pid) < 4096 and process.poll() is None:
+        time.sleep(0.002)
 
 
 class Case(unittest.TestCase):

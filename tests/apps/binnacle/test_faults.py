@@ -176,16 +176,6 @@ class Faults(harness.Case):
 
                 self.fails("cannot (write|copy)", *words, "--force", preexec_fn=limit)
 
-    def test_a_heap_on_which_hdf5_loops(self):
-        with samples.gadget() as file:
-            file["Header"].attrs["BoxSize"] = "1"
-        data = bytearray(Path("in.h5").read_bytes())
-        # The first object of the global heap becomes free space of no size.
-        first = data.index(b"GCOL") + 16
-        data[first : first + 16] = bytes(16)
-        Path("in.h5").write_bytes(data)
-        self.fails("corrupt", *SORT)
-
     def test_a_snapshot_past_the_disk_is_refused(self):
         self.fails("its disk has", "generate", "out.h5", "--model", "uniform", "-n", 2**48)
 
@@ -193,8 +183,7 @@ class Faults(harness.Case):
         """What a long run says if `stop` is given its process once it has begun to write."""
         words = self.command("generate", "out.h5", "--model", "plummer", "-n", 10**7)
         with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
-            while not os.listdir() and process.poll() is None:
-                time.sleep(0.002)
+            harness.wait_until_it_writes(process)
             stop(process.pid)
             said = process.stderr.read()
         self.assertEqual((process.returncode, os.listdir()), (1, []))

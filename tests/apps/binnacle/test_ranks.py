@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 import unittest
 from pathlib import Path
 
@@ -146,24 +145,36 @@ class Ranks(harness.Case):
             heat.id.write_direct_chunk((1500,), b"not deflate")
         self.ends_all("Heat.*corrupt", 3, "cells", *sort[1:], "--level", 1, "--sum", "Heat")
 
+    def test_a_missing_input_fails_in_the_same_way_every_time(self):
+        for _ in range(10):
+            self.ends_all("nosuch.h5: No such file", 3, "sort", "nosuch.h5", "out.h5")
+
     def test_a_write_that_fails_while_others_wait_their_turn(self):
         self.succeeds("generate", "in.h5", "--model", "uniform", "-n", 400000)
         # In blocks of 512 bytes. It leaves room for the files that MPI itself makes.
         limited = ("sh", "-c", 'ulimit -f 17000; exec "$@"', "sh")
         self.ends_all("cannot write out.h5", 2, "sort", "in.h5", "out.h5", before=limited)
 
-    def test_an_interrupt_of_one_rank(self):
+    def interrupted(self, choose):
+        """Returns the status and the lines of a run, after `choose(launcher)` gets SIGINT."""
         with h5py.File("in.h5", "w") as file:
             samples.add_columns(file, "x y z", 100)
             file.create_dataset("slow", (100, 10**6), "f4", compression=9, chunks=(1, 10**6))
         line = [*launcher(2), *self.command("sort", "in.h5", "out.h5")]
         with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-            while os.listdir() == ["in.h5"] and process.poll() is None:
-                time.sleep(0.002)
-            os.kill(self.last_rank(process.pid), signal.SIGINT)
+            harness.wait_until_it_writes(process)
+            os.kill(choose(process.pid), signal.SIGINT)
             said = process.communicate(timeout=120)[1]
-        self.assertEqual((own_lines(said), os.listdir()), (["binnacle: interrupted"], ["in.h5"]))
-        self.assertNotEqual(process.returncode, 0)
+        self.assertEqual(os.listdir(), ["in.h5"])
+        return process.returncode, own_lines(said)
+
+    def test_an_interrupt_of_one_rank(self):
+        status, lines = self.interrupted(self.last_rank)
+        self.assertEqual(lines, ["binnacle: interrupted"])
+        self.assertNotEqual(status, 0)
+
+    def test_an_interrupt_of_the_launcher_leaves_nothing(self):
+        self.assertNotEqual(self.interrupted(lambda pid: pid)[0], 0)
 
     def last_rank(self, pid):
         """Some launchers start the ranks through a process of their own."""

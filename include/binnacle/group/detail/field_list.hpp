@@ -48,7 +48,9 @@ struct FieldList {
     Count from_rows;
     Count to_rows;
     int field;
-    bool in_place() const { return column.from == column.to; }
+    bool in_place() const {
+      return column.from == column.to && column.from_stride == column.to_stride;
+    }
     Footprint read(const Reach& reach) const {
       return Footprint(column.from, column.bytes)
           .repeat(min(from_rows, reach.read), column.from_stride);
@@ -82,17 +84,15 @@ struct FieldList {
 
   /// Which entries repeat an earlier one. Refuses any others whose moves would collide.
   template <class Exec>
-  std::vector<bool> repeats(const Call<Exec>& call, const Reach& from_to,
-                            const Reach& in_place) const {
-    const std::vector<bool> repeated = find_repeats();
-    const auto reach = [&](const Entry& entry) { return entry.in_place() ? in_place : from_to; };
+  std::vector<bool> repeats(const Call<Exec>& call, const Reach& reach) const {
+    std::vector<bool> repeated = find_repeats();
     const auto require_no_collision = [&](const Entry& writer, const Entry& other) {
-      const Footprint written = writer.written(reach(writer));
-      call.require(&writer == &other || !written.overlaps(other.written(reach(other))), "fields ",
+      const Footprint written = writer.written(reach);
+      call.require(&writer == &other || !written.overlaps(other.written(reach)), "fields ",
                    writer.field, " and ", other.field, " write the same memory in different ways");
-      // From-to fields move first, so they may read an in-place one.
+      // An in-place column may be read by itself, and by from-to columns, because those move first.
       if (writer.in_place() && (&writer == &other || !other.in_place())) return;
-      call.require(!written.overlaps(other.read(reach(other))), "field ", other.field,
+      call.require(!written.overlaps(other.read(reach)), "field ", other.field,
                    " reads memory that ", writer.field == other.field ? "it" : "another field",
                    " writes");
     };
@@ -102,7 +102,7 @@ struct FieldList {
     for (const Range& writers : ranges) {
       for (const Range& others : ranges) {
         const bool same = &writers == &others;
-        if (same && entries[writers.first].in_place()) continue;
+        if (same && writers.in_place) continue;
         if (!writers.to.meets(others.from) && (same || !writers.to.meets(others.to))) continue;
         for (std::size_t i = writers.first; i < writers.last; ++i) {
           for (std::size_t j = others.first; j < others.last; ++j) {
@@ -130,14 +130,17 @@ struct FieldList {
     std::size_t last;
     Addresses from;
     Addresses to;
+    bool in_place;
   };
 
   std::vector<Range> address_ranges() const {
     const Reach all{largest<Count>, largest<Count>};
     std::vector<Range> ranges;
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (i == 0 || entries[i].field != entries[i - 1].field) ranges.push_back({i, i, {}, {}});
+      if (i == 0 || entries[i].field != entries[i - 1].field)
+        ranges.push_back({i, i, {}, {}, true});
       ranges.back().last = i + 1;
+      ranges.back().in_place &= entries[i].in_place();
       ranges.back().from.add(entries[i].read(all));
       ranges.back().to.add(entries[i].written(all));
     }

@@ -185,8 +185,8 @@ struct MoveRecords {
       if constexpr (!Pack) move_rows(scratch, thread, begin, count);
       BINNACLE_NO_UNROLL
       for (int at = thread; at < count; at += Shape::threads) {
-        const Count far = scratch.places[at];
-        if (far >= num_records) batch.copy_row(Pack ? begin + at : far, Pack ? far : begin + at);
+        const Count row = scratch.places[at];
+        if (row >= num_records) batch.copy_row(Pack ? begin + at : row, Pack ? row : begin + at);
       }
     });
   }

@@ -115,16 +115,16 @@ class Permuter {
   }
 
   void sort_out_columns() {
-    const Reach from_to = inverse_ ? Reach{rows_, largest<Count>} : Reach{largest<Count>, rows_};
-    const Reach in_place{rows_, rows_};
-    const std::vector<bool> repeated = list_.repeats(call_, from_to, in_place);
+    // The permutation may name any row on its side of a move.
+    const Reach reach = inverse_ ? Reach{rows_, largest<Count>} : Reach{largest<Count>, rows_};
+    const std::vector<bool> repeated = list_.repeats(call_, reach);
     const auto permutation =
         Footprint(indices_.data, indices_.bytes).repeat(rows_, indices_.stride);
     for (std::size_t i = 0; i < repeated.size(); ++i) {
       const Entry& entry = list_.entries[i];
       if (repeated[i]) continue;
-      call_.require(!entry.written(entry.in_place() ? in_place : from_to).overlaps(permutation),
-                    "field ", entry.field, " is the permutation itself, or overlaps it in memory");
+      call_.require(!entry.written(reach).overlaps(permutation), "field ", entry.field,
+                    " is the permutation itself, or overlaps it in memory");
       if (entry.in_place()) {
         in_place_.push_back(entry.column);
         note_in_place(entry.to_rows, entry.column.bytes);
@@ -162,8 +162,8 @@ class Permuter {
     return temporary_ = arena.take<char>(max(from_to, in_place));
   }
 
-  // An in-place field gives the temporary at least one byte per index. An unpermute, which must
-  // name no row twice, is checked for as many rows as those bytes have bits.
+  // An unpermute must name no row twice. The bits that check this lie in the temporary, which an
+  // in-place field gives one byte per index at least. So with m indices, only rows below 8 m count.
   void check() const {
     const Count bound = min(indexed_rows_, in_place_rows_);
     const Count unique = inverse_ && widest_in_place_ > 0 ? min(bound, 8 * rows_) : 0;

@@ -34,7 +34,7 @@ BINNACLE_INLINE auto real_parts(const Block<T, Width>& block) {
   if constexpr (RealParts<T>::count == 1) {
     return block;
   } else {
-    return bit_cast<Block<typename RealParts<T>::Real, Width * RealParts<T>::count>>(block);
+    return detail::bit_cast<Block<typename RealParts<T>::Real, Width * RealParts<T>::count>>(block);
   }
 }
 
@@ -192,11 +192,17 @@ template <class T, class Op>
 inline constexpr bool is_float_sum = std::is_same_v<Op, Sum> &&
                                      (is_real<typename RealParts<T>::Real>);
 
-/// Whether no order of joins can change the result: Min and Max never round, and neither does an
-/// associative operator on a type that holds integers alone.
+/// A type whose equal values have equal bytes holds no float. The exception is a half float, which
+/// GPUs define as a class around a 16-bit integer.
+template <class T>
+inline constexpr bool holds_only_integers =
+    std::has_unique_object_representations_v<T> && !(std::is_class_v<T> && sizeof(T) == 2);
+
+/// Whether no order of joins can change the result. Min and Max never round, and neither does an
+/// associative operator on integers.
 template <class T, class Op>
-inline constexpr bool is_exact = std::is_same_v<Op, Min> || std::is_same_v<Op, Max> ||
-                                 std::has_unique_object_representations_v<T>;
+inline constexpr bool is_exact =
+    std::is_same_v<Op, Min> || std::is_same_v<Op, Max> || holds_only_integers<T>;
 
 /// Whether a call takes the fixed-point path. Throws if `reproducible` cannot be kept.
 template <class T, class Op, class Exec>

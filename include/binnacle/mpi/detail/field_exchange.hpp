@@ -76,8 +76,7 @@ class FieldExchange {
     comm_.together([&] {
       for (const auto& adapted : list_.adapted)
         require_rows(adapted.field, adapted.rows, adapted.rows);
-      const FieldList::Reach reach{pack_.rows, unpack_.rows};
-      const std::vector<bool> repeats = list_.repeats(call_, reach, reach);
+      const std::vector<bool> repeats = list_.repeats(call_, {pack_.rows, unpack_.rows});
       for (const auto& entry : list_.entries) {
         require_rows(entry.field, entry.from_rows, entry.to_rows);
         own.push_back(entry.to_rows == 0    ? unknown

@@ -157,7 +157,7 @@ struct DepositTiles {
     barrier<Shape>(team);
 
     for (int cell = thread; cell < volume; cell += Shape::threads) {
-      if (scratch.block[cell] == 0) continue;
+      if (magnitude_bits(scratch.block[cell]) == 0) continue;
       int offsets[D];
       range.offsets_of(cell, halo, offsets);
       add_to_field(scratch, offsets, 0, scratch.block[cell]);

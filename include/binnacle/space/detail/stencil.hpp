@@ -44,11 +44,10 @@ class Stencils {
     bool inside = true;
     BINNACLE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
-      const Axis& along = axes_[axis];
-      inside &= along.contains(point[axis]);
-      const double x = inside ? point[axis] : along.lower;
-      const int cell = static_cast<int>(along.cell(x));
-      const double within = cloud_ ? along.within(x, cell) : 0.5;
+      const Axis::Place place = axes_[axis].place_of(point[axis]);
+      inside &= place.contained;
+      const int cell = place.cell;
+      const double within = cloud_ ? place.within : 0.5;
       stencil.first[axis] = within < 0.5 ? cell - 1 : cell;
       stencil.next_share[axis] = within < 0.5 ? within + 0.5 : within - 0.5;
     }

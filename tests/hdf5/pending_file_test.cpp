@@ -1,0 +1,51 @@
+// The command line's tests see only the file system that they run on. These also cover one that has
+// no nameless files.
+#include "hdf5/base/pending_file.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "support/catch.hpp"
+
+TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
+  namespace fs = std::filesystem;
+  using binnacle::hdf5::detail::PendingFile;
+  const fs::path folder =
+      fs::temp_directory_path() / ("binnacle-pending-" + std::to_string(std::random_device()()));
+  const std::string path = folder / "out";
+  const auto begun = [&](const char* text, bool replace, bool nameless) {
+    PendingFile file(path, replace, nameless);
+    file.write(text);
+    return file;
+  };
+  const auto is_alone_with = [&](const std::string& expected) {
+    std::string text;
+    std::ifstream(path) >> text;
+    return text == expected && std::distance(fs::directory_iterator(folder), {}) == 1;
+  };
+
+  for (const bool nameless : {true, false}) {
+    CAPTURE(nameless);
+    fs::create_directory(folder);
+    // Both have found the name free before either takes it.
+    std::vector<std::function<void()>> commits;
+    binnacle::hdf5::detail::held_commits = &commits;
+    begun("first", false, nameless).commit();
+    begun("second", false, nameless).commit();
+    binnacle::hdf5::detail::held_commits = nullptr;
+    commits[0]();
+    REQUIRE_THROWS_WITH(commits[1](), test::mentions("exists"));
+    commits.clear();
+    REQUIRE(is_alone_with("first"));
+
+    const fs::perms mode = fs::perms::owner_read | fs::perms::group_read;
+    fs::permissions(path, mode);
+    begun("abandoned", true, nameless);
+    REQUIRE(is_alone_with("first"));
+    begun("third", true, nameless).commit();
+    REQUIRE(is_alone_with("third"));
+    REQUIRE(fs::status(path).permissions() == mode);
+    fs::remove_all(folder);
+  }
+}
