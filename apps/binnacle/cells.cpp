@@ -182,7 +182,7 @@ void draw(const Ranks& ranks, const Order& order, int level, const Table& weight
 
 void require_own_name(const Arguments& arguments, const hdf5::File& input) {
   namespace fs = std::filesystem;
-  hdf5::detail::require_not_a_source(arguments.image, input);
+  hdf5::detail::require_not_a_source(arguments.image, arguments.force, input);
   if (fs::weakly_canonical(fs::absolute(arguments.image)) ==
       fs::weakly_canonical(fs::absolute(arguments.output))) {
     throw hdf5::Error("the image " + arguments.image + " is the same file as " + arguments.output);

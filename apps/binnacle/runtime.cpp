@@ -75,7 +75,7 @@ void pass_to_kokkos(const std::vector<std::string>& flags) {
 
 int run(const Arguments& arguments, const std::vector<std::string>& kokkos_flags, bool with_peers,
         int terminal) {
-  hdf5::detail::start_hdf5_for_good();
+  hdf5::detail::start_hdf5_without_shutdown();
   const std::unique_ptr<Ranks> ranks = make_ranks(with_peers);
   const bool leads = ranks->leads();
   // A damaged input can crash HDF5 as late as when it is closed, so the files are named after that.

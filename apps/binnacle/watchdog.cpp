@@ -49,8 +49,9 @@ bool Watchdog::barks() {
     progress_ = progress;
     since_ = now;
   }
+  const double filtered_bytes = journal_.filter_depth > 0 ? journal_.filtered_bytes.load() : 0;
   return now - since_ > least_seconds + journal_.bytes / slowest_bytes_a_second +
-                            journal_.filtered_bytes / slowest_filter_bytes_a_second;
+                            filtered_bytes / slowest_filter_bytes_a_second;
 }
 
 }  // namespace cli

@@ -15,10 +15,10 @@ namespace binnacle::hdf5::detail {
 
 /// Starts HDF5 so that nothing ever shuts it down, which crashes after a write has failed. It must
 /// come before MPI is started, or a parallel HDF5 has MPI_Finalize shut it down.
-void start_hdf5_for_good();
+void start_hdf5_without_shutdown();
 
 /// Throws an Error if `output` is a file that the input is made of.
-void require_not_a_source(const std::string& output, const File& input);
+void require_not_a_source(const std::string& output, bool replace, const File& input);
 
 /// Fills `to` with positions, and returns the extent of the finite ones. The set is any that
 /// `domain` asks about.

@@ -11,11 +11,11 @@ using namespace test;
 namespace {
 
 using Bits = std::uint64_t;
-constexpr Bits minus = Bits{1} << 63;
+constexpr Bits sign_bit = Bits{1} << 63;
 constexpr Bits inf = Bits{0x7ff} << 52;
 constexpr Bits no_number = Bits{0xfff} << 51;
 constexpr Bits one = Bits{0x3ff} << 52;
-constexpr Bits half = Bits{0x3fe} << 52;
+constexpr Bits one_half = Bits{0x3fe} << 52;
 constexpr Bits two = Bits{0x400} << 52;
 
 Array<double> reals(const std::vector<Bits>& bits) {
@@ -47,8 +47,9 @@ std::vector<Bits> reduced(const std::vector<std::vector<Bits>>& lists, bool repr
 }  // namespace
 
 TEST_CASE("with fast math points that are not finite are still set aside") {
-  const auto points = binnacle::columns(reals({half, no_number, inf, half, no_number | minus, one}),
-                                        reals({half, half, half, inf | minus, two, one}));
+  const auto points =
+      binnacle::columns(reals({one_half, no_number, inf, one_half, no_number | sign_bit, one}),
+                        reals({one_half, one_half, one_half, inf | sign_bit, two, one}));
   const auto box = binnacle::bounding_box(Exec(), points);
   REQUIRE((box.lower[0] == 0.5 && box.lower[1] == 0.5 && box.upper[0] == 1 && box.upper[1] == 1));
 
@@ -72,26 +73,27 @@ TEST_CASE("with fast math points that are not finite are still set aside") {
 }
 
 TEST_CASE("with fast math Min and Max still skip NaN and tell the zeros apart") {
-  const std::vector<std::vector<Bits>> lists{{no_number, two, no_number | minus, one},
+  const std::vector<std::vector<Bits>> lists{{no_number, two, no_number | sign_bit, one},
                                              {no_number},
                                              {},
-                                             {0, minus, 0},
-                                             {minus, 0, minus},
-                                             {inf, inf | minus}};
-  REQUIRE(reduced<binnacle::Min>(lists) == std::vector{one, inf, inf, minus, minus, inf | minus});
+                                             {0, sign_bit, 0},
+                                             {sign_bit, 0, sign_bit},
+                                             {inf, inf | sign_bit}};
+  REQUIRE(reduced<binnacle::Min>(lists) ==
+          std::vector{one, inf, inf, sign_bit, sign_bit, inf | sign_bit});
   REQUIRE(reduced<binnacle::Max>(lists) ==
-          std::vector<Bits>{two, inf | minus, inf | minus, 0, 0, inf});
+          std::vector<Bits>{two, inf | sign_bit, inf | sign_bit, 0, 0, inf});
 }
 
 TEST_CASE("with fast math reproducible sums keep their bits") {
   const Bits tiny = Bits{3} << 52;
   const Bits large = one + (Bits{55} << 52);
   REQUIRE(reduced<binnacle::Sum>({{one, inf},
-                                  {inf | minus, one},
-                                  {inf, inf | minus},
+                                  {inf | sign_bit, one},
+                                  {inf, inf | sign_bit},
                                   {two, no_number},
                                   {tiny, tiny},
-                                  {large, one, large | minus}},
+                                  {large, one, large | sign_bit}},
                                  true) ==
-          std::vector{inf, inf | minus, no_number, no_number, tiny + (Bits{1} << 52), one});
+          std::vector{inf, inf | sign_bit, no_number, no_number, tiny + (Bits{1} << 52), one});
 }

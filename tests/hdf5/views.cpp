@@ -157,7 +157,7 @@ TEST_CASE("hdf5: a writer that is not committed whole leaves nothing") {
     CHECK_THROWS_WITH(writer.commit(), test::mentions("2 of its 8 rows"));
     hdf5::SnapshotWriter snapshot(folder["snapshot"], 5, {});
     CHECK_THROWS_WITH(snapshot.commit(), test::mentions("0 of its 5 rows"));
-    CHECK(folder.size() == 3);
+    CHECK((!fs::exists(folder["out"]) && !fs::exists(folder["snapshot"])));
   }
   CHECK(folder.size() == 1);
 }

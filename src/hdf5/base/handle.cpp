@@ -23,6 +23,7 @@ Stack read_stack() {
 bool has_failed_to_close = false;
 
 int close_identifier(hid_t id) {
+  const MayRunFilters flushing;
   const int result = H5Idec_ref(id);
   if (result < 0) has_failed_to_close = true;
   return result;

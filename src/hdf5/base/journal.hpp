@@ -16,6 +16,7 @@ struct Journal {
   std::atomic<std::uint64_t> steps{0};    ///< rises whenever HDF5 returns
   std::atomic<double> bytes{0};           ///< the most that can be handled between two steps
   std::atomic<double> filtered_bytes{0};  ///< the largest chunk that goes through a filter
+  std::atomic<int> filter_depth{0};       ///< positive within a call that may run a filter
 
   /// Set once the run has succeeded and only has to name its files, which nothing may interrupt.
   std::atomic<bool> is_finishing{false};
@@ -47,5 +48,19 @@ inline void note_bytes(double bytes) {
 inline void note_filtered_bytes(double bytes) {
   if (journal != nullptr && bytes > journal->filtered_bytes) journal->filtered_bytes = bytes;
 }
+
+/// Spans a call in which HDF5 may decode or encode chunks.
+class MayRunFilters {
+ public:
+  MayRunFilters() {
+    if (journal != nullptr) ++journal->filter_depth;
+  }
+  MayRunFilters(const MayRunFilters&) = delete;
+  MayRunFilters& operator=(const MayRunFilters&) = delete;
+  ~MayRunFilters() {
+    note_step();
+    if (journal != nullptr) --journal->filter_depth;
+  }
+};
 
 }  // namespace binnacle::hdf5::detail

@@ -172,9 +172,8 @@ Handle Node::type() const {
 
 std::vector<double> Node::contents() const {
   if (!is_dataset()) return {};
-  return read_numbers(type(), Handle(H5Dget_space(handle_)), path_, [&](hid_t memory, void* to) {
-    read_block(handle_, Block::whole(handle_), memory, to);
-  });
+  return read_numbers(type(), Handle(H5Dget_space(handle_)), path_,
+                      [&](hid_t memory, void* to) { read_whole(handle_, memory, to); });
 }
 
 std::vector<std::string> Node::attribute_names() const {

@@ -42,10 +42,12 @@ class PendingFile::State {
     }
   }
 
-  // HDF5 cannot open a nameless file through /proc, because it resolves links. So it opens a named
-  // file, and the nameless one then takes over its descriptor and the few bytes that it has
-  // written. The named file stays open here, or another file could get its inode, by which HDF5
-  // knows it.
+  // HDF5 cannot open a nameless file through /proc, because it resolves links. So:
+  //   1. HDF5 opens a named file, and writes a few bytes.
+  //   2. The name is removed, and those bytes are copied to the nameless file.
+  //   3. HDF5's descriptor is pointed at the nameless file, which needs none of HDF5's locks.
+  // HDF5 tells open files apart by inode. The named file stays open here, so that no other file
+  // gets its inode in the meantime.
   void open_with(const std::function<int(const std::string&)>& open) {
     if (named_ < 0) create_named();
     const int theirs = open(temporary_);
@@ -59,6 +61,7 @@ class PendingFile::State {
     }
     require(lseek(nameless_, require(lseek(theirs, 0, SEEK_CUR)), SEEK_SET));
     require(dup2(nameless_, theirs));
+    require(fcntl(theirs, F_SETFD, FD_CLOEXEC));
   }
 
   void write(std::string_view bytes, off_t at) const {
@@ -73,10 +76,11 @@ class PendingFile::State {
   void seal() const {
     struct stat old {};
     if (!replaces_a_file() || stat(path.c_str(), &old) != 0) return;
-    // Only root may give a file away, and a file system may have neither owners nor modes.
-    [[maybe_unused]] const bool has_group = fchown(descriptor(), old.st_uid, old.st_gid) == 0 ||
-                                            fchown(descriptor(), -1, old.st_gid) == 0;
-    fchmod(descriptor(), old.st_mode & 0777);
+    // Only root may give a file away, and a file system may have neither owners nor modes. What the
+    // old group was allowed must not pass to another one.
+    const bool has_group = fchown(descriptor(), old.st_uid, old.st_gid) == 0 ||
+                           fchown(descriptor(), -1, old.st_gid) == 0;
+    fchmod(descriptor(), old.st_mode & (has_group ? 0777 : 0707));
     require(fsync(descriptor()));
   }
 

@@ -13,9 +13,8 @@ namespace binnacle::hdf5::detail {
 namespace {
 
 /// An access list whose cache holds every chunk that a pass along the rows comes back to.
-Handle caching_access(hid_t dataset, int row_axis) {
+Handle caching_access(hid_t dataset, const Shape& chunk, int row_axis) {
   Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  const Shape chunk = chunk_of(Handle(H5Dget_create_plist(dataset)));
   const Shape shape = shape_of(Handle(H5Dget_space(dataset)));
   if (chunk.size() != shape.size()) return access;
 
@@ -37,10 +36,13 @@ Handle caching_access(hid_t dataset, int row_axis) {
 
 }  // namespace
 
-RowAccess::RowAccess(hid_t location, const std::string& path, int row_axis, Shape source_chunk)
-    : row_axis_(row_axis), source_chunk_(std::move(source_chunk)) {
-  const Handle access =
-      caching_access(Handle(H5Dopen2(location, path.c_str(), H5P_DEFAULT)), row_axis);
+RowAccess::RowAccess(hid_t location, const std::string& path, int row_axis,
+                     std::vector<Chunking::Source> sources)
+    : dataset_(H5Dopen2(location, path.c_str(), H5P_DEFAULT)),
+      row_axis_(row_axis),
+      chunking_{Chunking::of(dataset_).chunk, std::move(sources)} {
+  const Handle access = caching_access(dataset_, chunking_.chunk, row_axis);
+  dataset_.close();
   dataset_ = Handle(H5Dopen2(location, path.c_str(), access));
 }
 
@@ -87,11 +89,11 @@ bool RowAccess::read_directly(std::int64_t frame, Rows rows, hid_t memory_type, 
 
 void RowAccess::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
   if (read_directly(frame, rows, memory_type, to)) return;
-  read_block(dataset_, block_of(frame, rows), memory_type, to, source_chunk_);
+  read_block(dataset_, chunking_, block_of(frame, rows), memory_type, to);
 }
 
 void RowAccess::write(std::int64_t frame, Rows rows, hid_t memory_type, const void* from) const {
-  write_block(dataset_, block_of(frame, rows), memory_type, from);
+  write_block(dataset_, chunking_, block_of(frame, rows), memory_type, from);
 }
 
 Array::Array(const Node& dataset, int row_axis)
@@ -100,11 +102,11 @@ Array::Array(const Node& dataset, int row_axis)
       type_(dataset.type()),
       shape_(dataset.shape()),
       row_axis_(row_axis) {
-  const Shape source_chunk = verify_storage(dataset);
+  const Chunking chunking = verify_storage(dataset);
   if (static_cast<int>(shape_.size()) <= row_axis || rows() < 0) {
     throw Error(path_ + " has no axis of particles");
   }
-  pieces_.push_back({dataset.file(), {0, rows()}, source_chunk});
+  pieces_.push_back({dataset.file(), {0, rows()}, chunking.sources});
 }
 
 void Array::append(const Array& next) {
@@ -139,7 +141,7 @@ void Array::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) con
       if (!open_.is_open() || open_piece_ != i) {
         const Node root = Node::open(piece.file);
         require_filters(root.at(path_));
-        open_ = RowAccess(root, path_, row_axis_, piece.source_chunk);
+        open_ = RowAccess(root, path_, row_axis_, piece.sources);
         open_piece_ = i;
       }
       open_.read(frame, {part.begin - piece.rows.begin, part.end - piece.rows.begin}, memory_type,

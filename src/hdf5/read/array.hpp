@@ -16,8 +16,9 @@ class RowAccess {
  public:
   RowAccess() = default;
   /// The dataset must not be open elsewhere, or HDF5 ignores the chunk cache that this gives it.
-  /// `source_chunk` is what `verify_storage` returns.
-  RowAccess(hid_t location, const std::string& path, int row_axis, Shape source_chunk = {});
+  /// A virtual dataset needs the `sources` that `verify_storage` finds.
+  RowAccess(hid_t location, const std::string& path, int row_axis,
+            std::vector<Chunking::Source> sources = {});
 
   bool is_open() const { return dataset_.is_open(); }
   void read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const;
@@ -33,7 +34,7 @@ class RowAccess {
 
   Handle dataset_;
   int row_axis_ = 0;
-  Shape source_chunk_;
+  Chunking chunking_;
 };
 
 /// The rows of one dataset, or of its namesakes in the files of a snapshot. Rows are on axis 0, or
@@ -66,7 +67,7 @@ class Array {
   struct Piece {
     std::string file;
     Rows rows;
-    Shape source_chunk;
+    std::vector<Chunking::Source> sources;
   };
 
   std::string path_;

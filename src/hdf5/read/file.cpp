@@ -31,13 +31,13 @@ Domain File::domain(const Set& set) const {
   });
 }
 
-void detail::start_hdf5_for_good() {
+void detail::start_hdf5_without_shutdown() {
   H5dont_atexit();
   check(H5open());
 }
 
-void detail::require_not_a_source(const std::string& output, const File& input) {
-  require_not_a_source(output, Input::of(input)->layout().files);
+void detail::require_not_a_source(const std::string& output, bool replace, const File& input) {
+  require_not_a_source(output, replace, Input::of(input)->layout().files);
 }
 
 Domain detail::domain(const File& file, const Set& set,

@@ -33,12 +33,13 @@ std::optional<std::string> locate(fs::path name, const fs::path& holder, const c
     name = name.filename();
   }
   std::vector<fs::path> folders = prefixes(variable, holder);
-  std::error_code unresolved;
-  folders.insert(folders.end(),
-                 {holder.parent_path(), "", fs::canonical(holder, unresolved).parent_path()});
+  folders.insert(folders.end(), {holder.parent_path(), ""});
   for (const fs::path& folder : folders) {
     if (file_id(folder / name)) return folder / name;
   }
+  std::error_code unresolved;
+  const fs::path beside_target = fs::canonical(holder, unresolved).parent_path() / name;
+  if (file_id(beside_target)) return beside_target;
   return std::nullopt;
 }
 
@@ -51,8 +52,24 @@ std::optional<std::string> linked_file(const Node& root, const std::string& link
   return locate(file, root.file(), "HDF5_EXT_PREFIX");
 }
 
+/// The block around a selection. One without end takes the whole dataset.
+Block bounds_of(hid_t selection, const Block& whole) {
+  Block bounds = whole;
+  Shape last = whole.count;
+  if (last.empty() || H5Sget_select_bounds(selection, bounds.start.data(), last.data()) < 0)
+    return whole;
+  for (std::size_t axis = 0; axis < last.size(); ++axis) {
+    if (last[axis] >= whole.count[axis]) return whole;
+    bounds.count[axis] = last[axis] + 1 - bounds.start[axis];
+  }
+  return bounds;
+}
+
 void add_files_of(const Node& dataset, std::vector<std::string>& files) {
-  for (const std::string& file : external_storage_of(dataset)) files.push_back(file);
+  // HDF5 looks for external storage in the current folder, so a user may well read it from the
+  // folder of its file.
+  for (const std::string& file : external_storage_of(dataset))
+    files.insert(files.end(), {file, fs::path(dataset.home()).parent_path() / file});
   for (const Mapping& mapping : mappings_of(dataset)) {
     for (int number = 0;; ++number) {
       const auto file = source_file(dataset, mapping, number);
@@ -87,27 +104,33 @@ std::vector<Mapping> mappings_of(const Node& dataset) {
   const Handle creation(H5Dget_create_plist(dataset));
   std::size_t count = 0;
   if (check(H5Pget_layout(creation)) == H5D_VIRTUAL) check(H5Pget_virtual_count(creation, &count));
+  if (count == 0) return {};
+  const Block whole = Block::whole(dataset);
   std::vector<Mapping> mappings;
   for (std::size_t i = 0; i < count; ++i) {
     const auto name_from = [&](auto get) {
       return text_from([&](char* to, std::size_t size) { return get(creation, i, to, size); });
     };
-    mappings.push_back({name_from(H5Pget_virtual_filename), name_from(H5Pget_virtual_dsetname)});
+    mappings.push_back({name_from(H5Pget_virtual_filename), name_from(H5Pget_virtual_dsetname),
+                        bounds_of(Handle(H5Pget_virtual_vspace(creation, i)), whole)});
   }
   return mappings;
 }
 
+std::string with_number(const std::string& name, int number) {
+  // A % that stands for itself is written twice.
+  std::string result;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const bool is_escape = name[at] == '%';
+    if (is_escape) ++at;
+    result += is_escape && name[at] == 'b' ? std::to_string(number) : name.substr(at, 1);
+  }
+  return result;
+}
+
 std::optional<std::string> source_file(const Node& dataset, const Mapping& mapping, int number) {
   if (mapping.file == ".") return dataset.home();
-  // A % that stands for itself is written twice.
-  std::string name;
-  for (std::size_t at = 0; at < mapping.file.size(); ++at) {
-    const bool is_escape = mapping.file[at] == '%';
-    if (is_escape) ++at;
-    name +=
-        is_escape && mapping.file[at] == 'b' ? std::to_string(number) : mapping.file.substr(at, 1);
-  }
-  return locate(name, dataset.home(), "HDF5_VDS_PREFIX");
+  return locate(with_number(mapping.file, number), dataset.home(), "HDF5_VDS_PREFIX");
 }
 
 std::vector<std::string> external_storage_of(const Node& dataset) {
@@ -123,7 +146,8 @@ std::vector<std::string> external_storage_of(const Node& dataset) {
   return files;
 }
 
-void require_not_a_source(const std::string& output, const std::vector<std::string>& inputs) {
+void require_not_a_source(const std::string& output, bool replace,
+                          const std::vector<std::string>& inputs) {
   const auto id = file_id(output);
   if (!id) return;
   std::vector<std::string> files = inputs;
@@ -135,12 +159,16 @@ void require_not_a_source(const std::string& output, const std::vector<std::stri
       throw Error("the output " + output + " is the same file as " +
                   (next < inputs.size() ? "an input" : "one that the input refers to"));
     }
-    if (!own || !seen.insert(*own).second) continue;
-    in_context("cannot tell whether " + file + " refers to " + output, [&] {
-      // External storage, for one, is no HDF5 file.
-      if (fs::is_regular_file(file) && H5Fis_hdf5(file.c_str()) > 0)
-        add_files_named_in(Node::open(file), files);
-    });
+    if (!replace || !own || !seen.insert(*own).second || !fs::is_regular_file(file)) continue;
+    try {
+      in_context("cannot read " + file, [&] {
+        // External storage, for one, is no HDF5 file.
+        if (check(H5Fis_hdf5(file.c_str())) > 0) add_files_named_in(Node::open(file), files);
+      });
+    } catch (const Error& error) {
+      throw Error("cannot tell whether the input needs " + output +
+                  ", so remove it yourself or choose another name: " + error.what());
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "hdf5/base/blocks.hpp"
 #include "hdf5/base/node.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -14,9 +15,14 @@ namespace binnacle::hdf5::detail {
 struct Mapping {
   std::string file;
   std::string path;
+  /// The part of the virtual dataset that the source lies in.
+  Block bounds;
 
   bool is_pattern() const { return (file + path).find("%b") != std::string::npos; }
 };
+
+/// A name from a mapping, with `number` in the place of %b.
+std::string with_number(const std::string& name, int number);
 
 /// None if the dataset is not virtual.
 std::vector<Mapping> mappings_of(const Node& dataset);
@@ -28,8 +34,10 @@ std::optional<std::string> source_file(const Node& dataset, const Mapping& mappi
 /// The files of a dataset with external storage. They need not exist.
 std::vector<std::string> external_storage_of(const Node& dataset);
 
-/// Throws an Error if `output` is one of `inputs`, or a file that they refer to at any depth: by a
-/// virtual dataset, an external link or external storage.
-void require_not_a_source(const std::string& output, const std::vector<std::string>& inputs);
+/// Throws an Error if `output` is one of `inputs`. If it may be replaced, that also holds for any
+/// file that they refer to, at any depth: by a virtual dataset, an external link or external
+/// storage.
+void require_not_a_source(const std::string& output, bool replace,
+                          const std::vector<std::string>& inputs);
 
 }  // namespace binnacle::hdf5::detail

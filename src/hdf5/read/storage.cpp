@@ -19,15 +19,12 @@ double elements_in(const Shape& shape) {
   return elements;
 }
 
-/// Returns the bytes that are stored for `dataset`, and lowers `finest` to any smaller chunk of the
-/// datasets that are its sources.
-double survey(const Node& dataset, Shape& finest, int depth) {
+/// Returns the bytes that are stored for `dataset`, and sets `chunking`.
+double survey(const Node& dataset, Chunking& chunking, int depth) {
   constexpr int deepest = 8;
   if (depth > deepest) throw Error(dataset.path() + " is a cycle of virtual datasets");
   note_filters(dataset);
-  const Shape chunk = depth > 0 ? chunk_of(Handle(H5Dget_create_plist(dataset))) : Shape();
-  if (!chunk.empty() && (finest.empty() || elements_in(chunk) < elements_in(finest)))
-    finest = chunk;
+  chunking = Chunking::of(dataset);
   double stored = 0;
 
   const std::vector<Mapping> mappings = mappings_of(dataset);
@@ -40,8 +37,15 @@ double survey(const Node& dataset, Shape& finest, int depth) {
     }
     if (!file) continue;
     const Node root = Node::open(*file);
-    const auto source = mapping.is_pattern() ? root.find(mapping.path) : root.at(mapping.path);
-    if (source) stored += survey(*source, finest, depth + 1);
+    const std::string path = with_number(mapping.path, 0);
+    const auto source = mapping.is_pattern() ? root.find(path) : root.at(path);
+    if (!source) continue;
+    Chunking behind;
+    stored += survey(*source, behind, depth + 1);
+    double chunks = behind.chunks_in(Block::whole(*source));
+    if (mapping.is_pattern())
+      chunks *= elements_in(mapping.bounds.count) / elements_in(source->shape());
+    if (chunks > 0) chunking.sources.push_back({mapping.bounds, chunks});
   }
 
   const std::vector<std::string> externals = external_storage_of(dataset);
@@ -86,18 +90,18 @@ bool is_virtual(hid_t creation) { return check(H5Pget_layout(creation)) == H5D_V
 
 bool is_external(hid_t creation) { return check(H5Pget_external_count(creation)) > 0; }
 
-Shape verify_storage(const Node& dataset) {
+Chunking verify_storage(const Node& dataset) {
   // Deflate cannot do better than 1032 to 1.
   constexpr double best_compression = 2000;
-  Shape finest;
-  const double stored = survey(dataset, finest, 0);
+  Chunking chunking;
+  const double stored = survey(dataset, chunking, 0);
   const double claimed =
       static_cast<double>(size_of(dataset.type())) * elements_in(dataset.shape());
   if (claimed > best_compression * stored) {
     require_memory(claimed, "the shape of " + dataset.path() + ", which is not backed by data,");
   }
   note_bytes(claimed);
-  return finest;
+  return chunking;
 }
 
 void note_filters(const Node& dataset) {

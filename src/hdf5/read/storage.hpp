@@ -24,10 +24,10 @@ void require_filters(const Node& dataset);
 bool is_virtual(hid_t creation);
 bool is_external(hid_t creation);
 
-/// It is an Error if a file that holds the dataset's bytes is missing, which HDF5 would hide behind
-/// fill values, or if the shape is past memory and far past what is stored. For a virtual dataset,
-/// returns the smallest chunk of its sources, if any has chunks.
-Shape verify_storage(const Node& dataset);
+/// Looks at all that the dataset is stored in, and returns how that is chunked. It is an Error if a
+/// file is missing, which HDF5 would hide behind fill values, or if the shape is past memory and
+/// far past what is stored.
+Chunking verify_storage(const Node& dataset);
 
 /// Tells the supervisor, if the dataset has filters, how large a chunk they have to work on.
 void note_filters(const Node& dataset);

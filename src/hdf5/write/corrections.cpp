@@ -22,9 +22,9 @@ void edit_dataset(hid_t file, const std::string& path, const Change& change) {
   std::vector<T> values(element_count(Handle(H5Dget_space(dataset))));
   if (values.empty()) return;
   const hid_t type = native_type(values.data());
-  read_block(dataset, Block::whole(dataset), type, values.data());
+  read_whole(dataset, type, values.data());
   change(values);
-  write_block(dataset, Block::whole(dataset), type, values.data());
+  write_block(dataset, Chunking::of(dataset), Block::whole(dataset), type, values.data());
   dataset.close();
 }
 

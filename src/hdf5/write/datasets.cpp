@@ -66,6 +66,7 @@ Handle create_like(const Node& model, const Shape& shape, hid_t group, const std
     if (!chunk.empty()) check(H5Pset_chunk(creation, rank, chunk.data()));
     space = Handle(H5Screate_simple(rank, shape.data(), limits.data()));
   }
+  const MayRunFilters filling;
   return Handle(
       H5Dcreate2(group, name.c_str(), model.type(), space, link_creation, creation, H5P_DEFAULT));
 }

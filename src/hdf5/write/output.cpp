@@ -11,8 +11,8 @@ namespace binnacle::hdf5::detail {
 namespace {
 
 /// `path`, once it is known to be none of the files that the input is made of.
-const std::string& apart_from_inputs(const std::string& path, const Layout& layout) {
-  require_not_a_source(path, layout.files);
+const std::string& apart_from_inputs(const std::string& path, bool replace, const Layout& layout) {
+  require_not_a_source(path, replace, layout.files);
   return path;
 }
 
@@ -29,7 +29,7 @@ Output::Output(std::shared_ptr<Input> input, const std::string& path, Kind kind,
       kind_(kind),
       options_(std::move(options)),
       root_(Node::open(layout_.files.front())),
-      file_(apart_from_inputs(path, layout_), options_.replace,
+      file_(apart_from_inputs(path, options_.replace, layout_), options_.replace,
             kind == Kind::cells ? nullptr : &root_),
       places_(file_, warnings_),
       sets_(layout_.sets.size()) {}

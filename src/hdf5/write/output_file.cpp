@@ -93,6 +93,7 @@ void OutputFile::expect([[maybe_unused]] std::uint64_t bytes) const {
 
 void OutputFile::commit() {
   writing([&] {
+    const MayRunFilters flushing;
     check(H5Fflush(file_, H5F_SCOPE_LOCAL));
     file_.close();
   });
@@ -127,6 +128,7 @@ void copy_encoded(const Node& source, hid_t file, const std::string& path, hid_t
   walk(source, ExternalLinks::skip, add);
   require_room(file, bytes);
   note_bytes(static_cast<double>(bytes));
+  const MayRunFilters recoding;
   check(H5Ocopy(source, ".", file, path.c_str(), options, link_creation));
 }
 

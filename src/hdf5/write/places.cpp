@@ -49,6 +49,8 @@ void Places::translate(hid_t type, void* reference, const Node& source) const {
 void Places::copy_attributes(const Node& source, const std::string& path) const {
   const Handle object(H5Oopen(copy_, path.c_str(), H5P_DEFAULT));
   for (const std::string& name : source.attribute_names()) {
+    // An earlier piece of the snapshot may have had it.
+    if (check(H5Aexists(object, name.c_str())) > 0) continue;
     const Handle from(H5Aopen(source, name.c_str(), H5P_DEFAULT));
     const Handle type(H5Tcopy(Handle(H5Aget_type(from))));
     const Handle space(H5Aget_space(from));

@@ -59,7 +59,7 @@ class TreeCopy {
 
   void copy_file(const Node& root) {
     unfinished_.clear();
-    if (root.file() == layout_.files.front()) unfinished_.push_back({"/", "/"});
+    unfinished_.push_back({"/", "/"});
     places_.add(root.id(), "/");
     left_out_.insert({root.id(), "binnacle"});
     for (const std::string& path : plan_.left_out) {
@@ -169,7 +169,9 @@ class TreeCopy {
   }
 
   void merge(const Node& source, const std::string& path, const Claim* claim) {
-    if (source.is_group() && groups_.count(path) > 0) {
+    const bool is_group = source.is_group() && groups_.count(path) > 0;
+    if (is_group || claim != nullptr) unfinished_.push_back({source.path(), path});
+    if (is_group) {
       places_.add(source.id(), path);
       copy_links(source, path);
     } else if (claim == nullptr && source.is_dataset()) {
@@ -222,16 +224,30 @@ class TreeCopy {
     }
   }
 
+  /// Goes in slabs along the first axis, since a virtual dataset may be of any size.
   void copy_contents(const Node& source, const std::string& path) const {
+    constexpr std::size_t slab_bytes = std::size_t{1} << 25;
     const Handle type = source.type();
     const std::size_t count = element_count(Handle(H5Dget_space(source)));
     if (count == 0) return;
-    Values values(type, count, source.path());
-    const Block whole = Block::whole(source);
-    read_block(source, whole, type, values.data(), verify_storage(source));
-    places_.translate(values, source);
     Handle dataset(H5Dopen2(copy_, path.c_str(), H5P_DEFAULT));
-    write_block(dataset, whole, type, values.data());
+    const Chunking from = verify_storage(source);
+    const Chunking to = Chunking::of(dataset);
+    Block slab = Block::whole(source);
+    const std::size_t rows = slab.count.empty() ? 1 : slab.count[0];
+    const std::size_t unit = to.chunk.empty() ? 1 : to.chunk[0];
+    const std::size_t at_once = unit * (slab_bytes / (count / rows * size_of(type) * unit) + 1);
+    for (std::size_t first = 0; first < rows; first += at_once) {
+      const std::size_t taken = std::min(at_once, rows - first);
+      if (!slab.count.empty()) {
+        slab.start[0] = first;
+        slab.count[0] = taken;
+      }
+      Values values(type, count / rows * taken, source.path());
+      read_block(source, from, slab, type, values.data());
+      places_.translate(values, source);
+      write_block(dataset, to, slab, type, values.data());
+    }
     dataset.close();
   }
 

@@ -57,12 +57,37 @@ class Memory(harness.Case):
             layout = h5py.VirtualLayout(points.shape, "f8")
             layout[:] = h5py.VirtualSource("rows.h5", "xyz", points.shape)
             file.create_virtual_dataset("xyz", layout)
-        for name in ("plain.h5", "rows.h5", "virtual.h5"):
+        with h5py.File("columns.h5", "w") as file:
+            layout = h5py.VirtualLayout(points.shape, "f8")
+            for axis in range(3):
+                column = file.create_dataset(
+                    f"columns/{axis}", (rows,), "f8", chunks=(1,) if axis == 0 else (rows,)
+                )
+                for first in range(0, rows, 500):
+                    column[first : first + 500] = points[first : first + 500, axis]
+                layout[:, axis] = h5py.VirtualSource(column)
+            file.create_virtual_dataset("xyz", layout)
+        for name in ("plain.h5", "rows.h5", "virtual.h5", "columns.h5"):
             peaks[name] = self.peak_megabytes("sort", name, "out.h5")
             self.assertLess(peaks[name], peaks["plain.h5"] + 80, name)
             with h5py.File("out.h5") as file:
                 moved = np.vstack([file["xyz"][i : i + 500] for i in range(0, rows, 500)])
                 np.testing.assert_array_equal(moved, points[file["binnacle/sets/0/permutation"]])
+
+    def test_a_large_virtual_dataset_that_is_not_particles(self):
+        plane = samples.random.random((1000, 1000))
+        peaks = []
+        for planes in (1, 25):
+            with samples.gadget() as file:
+                file["plane"] = plane
+                layout = h5py.VirtualLayout((planes, *plane.shape), "f8")
+                for i in range(planes):
+                    layout[i] = h5py.VirtualSource(file["plane"])
+                file.create_virtual_dataset("grid", layout)
+            peaks.append(self.peak_megabytes("sort", "in.h5", "out.h5"))
+        self.assertLess(peaks[1], peaks[0] + 60)
+        for copy in self.open("out.h5")["grid"]:
+            np.testing.assert_array_equal(copy, plane)
 
     def test_a_picture_wider_than_any_double(self):
         with h5py.File("in.h5", "w") as file:

@@ -83,6 +83,22 @@ class FilesOfTheInput(harness.Case):
             env=os.environ | {"HDF5_EXT_PREFIX": "nowhere:run"},
         )
 
+    def test_external_storage_beside_its_file(self):
+        os.mkdir("run")
+        Path("run/raw.bin").write_bytes(bytes(40))
+        with samples.gadget("run/in.h5") as file:
+            file.create_dataset("raw", (5,), "f8", external=[("raw.bin", 0, 40)])
+        self.is_never_replaced("run/raw.bin", "run/in.h5")
+
+    def test_a_linked_file_that_cannot_be_read(self):
+        write_numbers("cut.h5")
+        os.truncate("cut.h5", 1000)
+        with samples.gadget() as file:
+            file["More"] = h5py.ExternalLink("cut.h5", "/")
+        self.succeeds(*SORT)
+        self.fails("out.h5 exists", *SORT)
+        self.fails("cannot tell whether the input needs out.h5.*truncated", *SORT, "--force")
+
     def test_a_source_beside_the_target_of_a_symbolic_link(self):
         os.mkdir("run")
         write_numbers("run/source.h5")
@@ -160,6 +176,16 @@ class Outputs(harness.Case):
         )
         self.assertEqual((info.returncode, info.stderr[:22]), (1, b"binnacle: cannot print"))
 
+    def test_a_join_keeps_the_attributes_that_only_a_later_piece_has(self):
+        names = samples.pieces()
+        paths = ("/", "Header", "PartType0/Masses")
+        for number, name in enumerate(names[1:]):
+            with h5py.File(name, "a") as file:
+                for path in paths:
+                    file[path].attrs["late"] = number
+        self.succeeds("sort", names[0], "out.h5")
+        self.assertEqual([self.open("out.h5")[path].attrs["late"] for path in paths], [0, 0, 0])
+
     def test_what_a_user_adds_to_the_index_is_named_when_it_is_left_out(self):
         samples.gadget().close()
         self.succeeds("sort", "in.h5", "sorted.h5")
@@ -195,6 +221,9 @@ class Watchdog(harness.Case):
     def test_a_heap_on_which_hdf5_loops(self):
         with samples.gadget() as file:
             file["Header"].attrs["BoxSize"] = "1"
+            # The time that a filter may take does not apply to an attribute.
+            storage = {"chunks": (10**6,), "maxshape": (None,), "compression": 1}
+            file.create_dataset("PartType0/Heat", (300,), "f8", **storage)
         data = bytearray(Path("in.h5").read_bytes())
         # The first object of the global heap becomes free space of no size.
         first = data.index(b"GCOL") + 16
@@ -202,9 +231,11 @@ class Watchdog(harness.Case):
         Path("in.h5").write_bytes(data)
         words = self.command(*SORT, "--no-watchdog")
         with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as unwatched:
-            self.fails("corrupt", *SORT)
-            time.sleep(2)
-            unwatched.terminate()
+            try:
+                self.fails("corrupt", *SORT)
+                time.sleep(2)
+            finally:
+                unwatched.terminate()
             said = unwatched.stderr.read()
         # Later versions of HDF5 notice the damage themselves.
         self.assertRegex(said, r"\Abinnacle: (interrupted|cannot .*HDF5 says.*)\n\Z")

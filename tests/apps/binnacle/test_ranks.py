@@ -170,7 +170,10 @@ class Ranks(harness.Case):
 
     def test_an_interrupt_of_one_rank(self):
         status, lines = self.interrupted(self.last_rank)
-        self.assertEqual(lines, ["binnacle: interrupted"])
+        # MPICH's launcher kills the other ranks outright, which leaves rank 0 no time to speak.
+        version = subprocess.run([MPIEXEC, "--version"], capture_output=True, check=False).stdout
+        if lines or b"HYDRA" not in version:
+            self.assertEqual(lines, ["binnacle: interrupted"])
         self.assertNotEqual(status, 0)
 
     def test_an_interrupt_of_the_launcher_leaves_nothing(self):
