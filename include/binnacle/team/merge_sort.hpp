@@ -38,7 +38,7 @@ class TeamMergeSort {
     // Each thread sorts its own items.
     BINNACLE_UNROLL
     for (int item = 0; item < items; ++item) {
-      if (item >= held) break;
+      if (item >= held) continue;
       own.keys[item] = detail::Slot<Key>(tile.key(first + item));
       own.origins[item] = tile.origin(first + item);
     }

@@ -119,7 +119,7 @@ double Chunking::chunks_in(const Block& block) const {
   double chunks = chunk.empty() ? 0 : 1;
   for (std::size_t axis = 0; axis < chunk.size(); ++axis)
     chunks *= static_cast<double>(chunks_along(block, chunk, axis));
-  for (const Source& source : sources) chunks += chunks_of_source(source, block);
+  for (const Source& source : sources) chunks = std::max(chunks, chunks_of_source(source, block));
   return chunks;
 }
 

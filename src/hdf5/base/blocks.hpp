@@ -34,7 +34,7 @@ struct Chunking {
   /// Leaves `sources` empty. `verify_storage` finds those.
   static Chunking of(hid_t dataset);
 
-  /// About how many chunks the block touches.
+  /// About how many chunks HDF5 takes on at once for the block. It reads sources one by one.
   double chunks_in(const Block& block) const;
 };
 
