@@ -18,13 +18,16 @@ struct ReadInput {
   }
 };
 
-template <class Counts>
+template <class T>
 struct StoreDigitCounts {
   const std::uint64_t* totals;
-  Counts counts;
+  T* counts;
+  Count place_stride;
+  Count digit_stride;
   int width;
   BINNACLE_INLINE void operator()(Count bin) const {
-    counts(bin >> width, bin & low_bits<Count>(width)) = static_cast<ValueOf<Counts>>(totals[bin]);
+    counts[(bin >> width) * place_stride + (bin & low_bits<Count>(width)) * digit_stride] =
+        static_cast<T>(totals[bin]);
   }
 };
 
@@ -65,7 +68,10 @@ void digit_histogram(On&& on, const Keys& keys, const Counts& counts,
   call.teams("count", stream_teams<Tuning>(call.exec(), n),
              CountDigits<Tuning, StoredKey<ValueOf<Keys>>, Read>{
                  {reader_of(keys)}, n, order, places, width, width, totals, nullptr});
-  call.for_each("store", bins, StoreDigitCounts<Counts>{totals, counts, width});
+  call.for_each(
+      "store", bins,
+      StoreDigitCounts<ValueOf<Counts>>{totals, counts.data(), static_cast<Count>(counts.stride(0)),
+                                        static_cast<Count>(counts.stride(1)), width});
 }
 
 }  // namespace binnacle
