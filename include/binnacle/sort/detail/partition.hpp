@@ -56,9 +56,10 @@ struct PartitionCount {
       Segment& segment = tables.segments[tables.chunk_segments[chunk]];
       count(team, scratch, segment, chunk - segment.chunk);
 
-      Kokkos::memory_fence();
+      // The thread that tells the other teams must itself fence, after all of its team have written.
       barrier<Shape>(team);
       if (team.team_rank() == 0) {
+        Kokkos::memory_fence();
         const unsigned counted = Kokkos::atomic_fetch_add(&segment.counted_chunks, 1U) + 1;
         scratch.last = counted == static_cast<unsigned>(segment.chunks);
         if (scratch.last) segment.counted_chunks = 0;  // for the next pass over the same segment
