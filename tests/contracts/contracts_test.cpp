@@ -263,7 +263,8 @@ TEST_CASE("calls on no particle and on one leave the others alone") {
 
 TEST_CASE("every call gives the same bits again and again on two instances at once") {
   const std::vector<Exec> instances = two_instances();
-  const int repeats = on_gpu ? 1000 : 2;
+  // A SYCL device may be a CPU, on which a launch takes far longer.
+  const int repeats = NativeWarp::lanes > 1 ? 1000 : on_gpu ? 20 : 2;
   for_each_call([&](const PublicCall& call) {
     Data expected(many);
     const auto input = to_device(to_host(expected.memory));
