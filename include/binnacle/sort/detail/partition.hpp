@@ -56,7 +56,8 @@ struct PartitionCount {
       Segment& segment = tables.segments[tables.chunk_segments[chunk]];
       count(team, scratch, segment, chunk - segment.chunk);
 
-      // The thread that tells the other teams must itself fence, after all of its team have written.
+      // The thread that tells the other teams must itself fence, after all of its team have
+      // written.
       barrier<Shape>(team);
       if (team.team_rank() == 0) {
         Kokkos::memory_fence();
