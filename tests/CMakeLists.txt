@@ -59,10 +59,11 @@ binnacle_add_tests(binnacle-tests
   team/team_test.cpp
   sort/sort_test.cpp sort/sort_types_test.cpp sort/merge_sort_test.cpp sort/counting_test.cpp
   group/bin_test.cpp group/permute_test.cpp group/group_reduce_test.cpp group/group_by_test.cpp
+  group/regroup_test.cpp
   space/space_test.cpp space/deposit_test.cpp
   apps/mpcd/fluid_test.cpp)
 # As one unity file, it would keep a single core busy for minutes.
-set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 binnacle_add_tests(binnacle-contract-tests
   contracts/calls.cpp contracts/contracts_test.cpp contracts/preconditions_test.cpp
   contracts/large_test.cpp sort/edge_test.cpp)

@@ -26,15 +26,6 @@ void print_kernels(const Action& run) {
   tools::set_end_parallel_for_callback(nullptr);
 }
 
-template <class Differs>
-void require_none(Size n, const Differs& differs) {
-  Size count = 0;
-  Kokkos::parallel_reduce("bench::compare", Range(0, n), differs, count);
-  if (count == 0) return;
-  throw std::runtime_error("the result differs from the peer's in " + std::to_string(count) +
-                           " places");
-}
-
 }  // namespace
 
 void show_kernels(bool show) { showing_kernels = show; }

@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace bench {
 using Exec = Kokkos::DefaultExecutionSpace;
 using Workspace = binnacle::Workspace<Exec>;
 using Size = std::int64_t;
+using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
 using Action = std::function<void()>;
 template <class T>
 using Array = Kokkos::View<T*, Exec::memory_space>;
@@ -27,6 +29,8 @@ struct Row {
   Size n;
   double binnacle_ms;
   Timing peer;
+  /// What tells the rows of one case and one n apart.
+  std::string input = {};
   double ratio() const { return peer.ms / binnacle_ms; }
 };
 
@@ -43,6 +47,10 @@ void add_sort_cases(std::vector<Case>& cases);
 void add_merge_cases(std::vector<Case>& cases);
 void add_bin_cases(std::vector<Case>& cases);
 void add_step_cases(std::vector<Case>& cases);
+void add_warm_cases(std::vector<Case>& cases);
+void add_regroup_cases(std::vector<Case>& cases);
+void add_uneven_cases(std::vector<Case>& cases);
+void add_adapted_cases(std::vector<Case>& cases);
 void add_group_cases(std::vector<Case>& cases);
 void add_deposit_cases(std::vector<Case>& cases);
 void add_host_cases(std::vector<Case>& cases);
@@ -62,6 +70,16 @@ Row against(Size n, double binnacle_ms, const std::vector<Timing>& peers);
 
 /// The row with the lowest ratio.
 Row worst_of(const std::vector<Row>& rows);
+
+/// Throws unless `differs(i, count)` adds nothing to the count for any i below n.
+template <class Differs>
+void require_none(Size n, const Differs& differs) {
+  Size count = 0;
+  Kokkos::parallel_reduce("bench::compare", Range(0, n), differs, count);
+  if (count == 0) return;
+  throw std::runtime_error("the result differs from the peer's in " + std::to_string(count) +
+                           " places");
+}
 
 /// Throws unless the two arrays hold the same bytes, a multiple of 4.
 void require_same_bytes(const void* ours, const void* theirs, std::size_t bytes);
@@ -85,8 +103,6 @@ struct Tabulate {
   F f;
   KOKKOS_FUNCTION void operator()(Size i) const { to(i) = static_cast<T>(f(i)); }
 };
-
-using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Size>>;
 
 /// The array of f(0) to f(n - 1).
 template <class T, class F>

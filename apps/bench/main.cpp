@@ -23,6 +23,10 @@ std::vector<bench::Case> chosen_cases(const Settings& settings) {
   bench::add_merge_cases(all);
   bench::add_bin_cases(all);
   bench::add_step_cases(all);
+  bench::add_warm_cases(all);
+  bench::add_regroup_cases(all);
+  bench::add_uneven_cases(all);
+  bench::add_adapted_cases(all);
   bench::add_group_cases(all);
   bench::add_deposit_cases(all);
   bench::add_host_cases(all);
@@ -45,7 +49,7 @@ void run(const Settings& settings) {
   std::ofstream tsv;
   if (!settings.tsv.empty()) {
     tsv.open(settings.tsv);
-    tsv << "case\tn\tbinnacle_ms\tpeer\tpeer_ms\tratio" << std::endl;
+    tsv << "case\tn\tbinnacle_ms\tpeer\tpeer_ms\tratio\tinput" << std::endl;
   }
   bench::show_kernels(settings.kernels);
   std::printf("binnacle %s on %s, concurrency %d\n", BINNACLE_BENCH_VERSION, bench::Exec::name(),
@@ -53,12 +57,12 @@ void run(const Settings& settings) {
   for (const bench::Case& c : cases) {
     if (!settings.tsv.empty() && !tsv) break;
     for (const bench::Row& row : c.run(std::max<bench::Size>(c.n >> settings.shrink, 1024))) {
-      std::printf("%-20s n=%-11lld %10.4f ms  %10.4f ms  %6.2fx  %s\n", c.name.c_str(),
+      std::printf("%-20s n=%-11lld %10.4f ms  %10.4f ms  %6.2fx  %s%s%s\n", c.name.c_str(),
                   static_cast<long long>(row.n), row.binnacle_ms, row.peer.ms, row.ratio(),
-                  row.peer.peer.c_str());
+                  row.input.c_str(), row.input.empty() ? "" : "; ", row.peer.peer.c_str());
       std::fflush(stdout);
       tsv << c.name << '\t' << row.n << '\t' << row.binnacle_ms << '\t' << row.peer.peer << '\t'
-          << row.peer.ms << '\t' << row.ratio() << std::endl;
+          << row.peer.ms << '\t' << row.ratio() << '\t' << row.input << std::endl;
     }
   }
   if (!settings.tsv.empty() && !tsv) throw std::runtime_error("cannot write " + settings.tsv);

@@ -45,6 +45,23 @@ struct PeerPairs {
   void segmented_sort(const Array<int>& offsets);
 };
 
+/// An exclusive sum.
+struct PeerScan {
+  Array<char> temporary;
+  void run(const Array<int>& counts, const Array<int>& sums);
+};
+
+/// The same by Kokkos, which is the vendor's on a CPU.
+template <class Space>
+void kokkos_scan(const Array<int>& counts, const Array<int>& sums) {
+  Kokkos::parallel_scan(
+      "bench::scan", Kokkos::RangePolicy<Space>(0, counts.size()),
+      KOKKOS_LAMBDA(int i, int& sum, bool last) {
+        if (last) sums(i) = sum;
+        sum += counts(i);
+      });
+}
+
 /// Sums the values of each run of equal `key >> shift`.
 template <class Key>
 struct PeerRunSums {

@@ -3,6 +3,7 @@
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 #include <stdexcept>
 
@@ -73,6 +74,13 @@ void PeerPairs<Key, Value>::segmented_sort(const Array<int>& offsets) {
     return cub::DeviceSegmentedSort::StableSortPairs(pointer, bytes, keys, values, n,
                                                      static_cast<int>(offsets.size()) - 1,
                                                      offsets.data(), offsets.data() + 1, stream);
+  });
+}
+
+void PeerScan::run(const Array<int>& counts, const Array<int>& sums) {
+  with_temporary(temporary, [&](void* pointer, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceScan::ExclusiveSum(pointer, bytes, counts.data(), sums.data(),
+                                         static_cast<int>(counts.size()), stream);
   });
 }
 

@@ -46,6 +46,11 @@ void PeerPairs<Key, Value>::segmented_sort(const Array<int>& offsets) {
   sort_segments(data, std::vector<Size>(bounds.data(), bounds.data() + bounds.size()));
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): CUB's uses the temporary.
+void PeerScan::run(const Array<int>& counts, const Array<int>& sums) {
+  kokkos_scan<Exec>(counts, sums);
+}
+
 template <class Key>
 void PeerRunSums<Key>::run(const Pairs<Key, double>& sorted, int shift) {
   const auto keys = on_host(sorted.keys);

@@ -42,6 +42,27 @@ void gather_each(const Order& order, const Particles& from, const Particles& to)
   }
 }
 
+struct FusedGather {
+  Order order;
+  Kokkos::Array<const double*, 7> from;
+  Kokkos::Array<double*, 7> to;
+  KOKKOS_FUNCTION void operator()(Size i) const {
+    const Size source = order(i);
+    double row[7];
+    for (int f = 0; f < 7; ++f) row[f] = from[f][source];
+    for (int f = 0; f < 7; ++f) to[f][i] = row[f];
+  }
+};
+
+void gather_fused(const Order& order, const Particles& from, const Particles& to) {
+  FusedGather kernel{order, {}, {}};
+  for (std::size_t f = 0; f < from.fields.size(); ++f) {
+    kernel.from[f] = from.fields[f].data();
+    kernel.to[f] = to.fields[f].data();
+  }
+  Kokkos::parallel_for("bench::gather", Range(0, order.size()), kernel);
+}
+
 binnacle::Fields<Exec> from_to(const Particles& from, const Particles& to) {
   binnacle::Fields<Exec> list;
   for (std::size_t f = 0; f < from.fields.size(); ++f) list.add(from.fields[f], to.fields[f]);
@@ -61,9 +82,10 @@ std::vector<Row> permute_race(const Order& order) {
   Workspace workspace;
   const auto fields = from_to(from, ours);
   const double ms = time_ms([&] { binnacle::permute(workspace, order, fields); });
-  const double peer_ms = time_ms([&] { gather_each(order, from, theirs); });
+  const double each_ms = time_ms([&] { gather_each(order, from, theirs); });
+  const double fused_ms = time_ms([&] { gather_fused(order, from, theirs); });
   require_same_fields(ours, theirs);
-  return {{n, ms, {"one gather a field", peer_ms}}};
+  return {against(n, ms, {{"one gather a field", each_ms}, {"a fused gather", fused_ms}})};
 }
 
 /// 5% of the rows, drawn at random, trade places with each other. The others are shuffled within
@@ -135,16 +157,16 @@ std::vector<Row> step_race(Size n, bool warm) {
   }
   PeerPairs<Key, std::uint32_t> pairs(n);
   PeerRunSums<Key> runs(Size{1} << step_cell_bits);
-  const auto peer_step = [&] {
+  const auto peer_step = [&](bool fused) {
     Kokkos::parallel_for(
         "bench::keys", Range(0, n),
         KeysAndNumbers{from.fields[0], from.fields[1], from.fields[2], pairs.data});
     pairs.radix_sort(63);
-    gather_each(pairs.data.values, from, theirs);
+    (fused ? gather_fused : gather_each)(pairs.data.values, from, theirs);
     runs.run({pairs.data.keys, theirs.mass()}, cell_shift);
   };
   if (warm) {
-    peer_step();
+    peer_step(true);
     std::swap(from, theirs);
     Kokkos::parallel_for("bench::nudge", Range(0, n),
                          Nudge{from.fields[0], from.fields[1], from.fields[2]});
@@ -164,11 +186,15 @@ std::vector<Row> step_race(Size n, bool warm) {
     binnacle::group_reduce(workspace, binnacle::computed(n, CellOfKey{keys}), ours.mass(), masses,
                            binnacle::Sum{});
   });
-  const double peer_ms = time_ms(peer_step);
+  const double each_ms = time_ms([&] { peer_step(false); });
+  const double fused_ms = time_ms([&] { peer_step(true); });
   require_same(keys, pairs.data.keys);
   require_same_fields(ours, theirs);
   require_close(masses, dense_sums(runs, Size{1} << step_cell_bits));
-  return {{n, ms, {"keys, " + vendor + " sort, gathers, reduce by key", peer_ms}}};
+  const auto name = [](const char* gather) {
+    return "keys, " + vendor + " sort, " + gather + ", reduce by key";
+  };
+  return {against(n, ms, {{name("gathers"), each_ms}, {name("a fused gather"), fused_ms}})};
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ extern Bins<Elsewhere> far_bins;
 
 WRONG_CALLS = {
     "sort": "on, constant",
-    "sort_by_key": "on, ints, table",
+    "sort_by_key": "on, ints, constant",
     "sort_permutation": "on, others, ints",
     "merge_sort": "on, table, std::less<>{}",
     "merge_sort_by_key": "on, ints, constant, std::less<>{}",
@@ -67,6 +67,10 @@ WRONG_CALLS = {
     "interleave": "on, bins, constant",
     "permute": "on, reals, ints",
     "unpermute": "on, table, ints",
+    "regroup": "on, reals, ints, points",
+    "compact": "on, reals, points",
+    "select": "on, ints, reals",
+    "head": "box, 1",
     "group_count": "on, ints, reals",
     "group_reduce": "on, ints, reals, reals, Other{}",
     "group_by": "on, reals, reals, Sum{}",

@@ -29,6 +29,10 @@ inline Array<int> segments(const Data& d) {
   return first(d.offsets, std::min<Size>(d.n / Data::segment + 1, d.offsets.size()));
 }
 
+inline void note_count(Data& d, Size count) {
+  d.returned = [text = std::to_string(count)] { return Snapshot(text.begin(), text.end()); };
+}
+
 template <class Bind>
 void add_sorts(std::vector<PublicCall>& calls, const Bind& bind) {
   for (const binnacle::Algorithm algorithm : algorithms) {
@@ -83,10 +87,8 @@ void add_moves(std::vector<PublicCall>& calls, const Bind& bind) {
                      binnacle::bin(on, first(d.ids, d.n), d.short_argument ? -1 : 2 * Data::groups,
                                    d.bins);
                    })});
-  calls.push_back({"num_kept", "", any_size, returns, !checks, bind([](auto&& on, Data& d) {
-                     const std::string kept = std::to_string(d.bins.num_kept(on));
-                     d.returned = [kept] { return Snapshot(kept.begin(), kept.end()); };
-                   })});
+  calls.push_back({"num_kept", "", any_size, returns, !checks,
+                   bind([](auto&& on, Data& d) { note_count(d, d.bins.num_kept(on)); })});
   calls.push_back({"bin_ranks", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
                      binnacle::bin_ranks(on, d.bins,
                                          checked(d, d.indices, d.bins.permutation.size()));
@@ -108,6 +110,26 @@ void add_moves(std::vector<PublicCall>& calls, const Bind& bind) {
   calls.push_back({"unpermute", "", 64, !returns, checks, bind([](auto&& on, Data& d) {
                      binnacle::unpermute(on, first(d.shuffle, d.n), first(d.mass, d.n),
                                          checked(d, d.values, d.n));
+                   })});
+  calls.push_back({"sort_by_key", "fields", 36, !returns, checks, bind([](auto&& on, Data& d) {
+                     binnacle::sort_by_key(on, first(d.keys, d.n), points(d),
+                                           checked(d, d.values, d.n));
+                   })});
+  for (const Size bins : {Data::groups - 1, Size{9}}) {
+    calls.push_back(
+        {"regroup", std::to_string(bins), any_size, !returns, checks, bind([=](auto&& on, Data& d) {
+           binnacle::regroup(on, first(d.ids, d.n), first(d.counts, bins + 1), points(d),
+                             first(d.ids, d.n), checked(d, d.values, d.n));
+         })});
+  }
+  calls.push_back({"select", "", 1, returns, checks, bind([](auto&& on, Data& d) {
+                     note_count(
+                         d, binnacle::select(on, first(d.flags, d.n), checked(d, d.indices, d.n)));
+                   })});
+  // Every back end leaves the rows past the kept ones as they were, so snapshots can be compared.
+  calls.push_back({"compact", "", 37, returns, checks, bind([](auto&& on, Data& d) {
+                     note_count(d, binnacle::compact(on, first(d.flags, d.n), points(d),
+                                                     checked(d, d.values, d.n)));
                    })});
 }
 

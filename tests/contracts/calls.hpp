@@ -31,7 +31,7 @@ class Data {
   /// The arrays below are pieces of this.
   Array<char> memory;
   Array<std::uint64_t> keys;
-  Array<int> values, ids, ascending, shuffle, offsets, indices, counts;
+  Array<int> values, ids, ascending, shuffle, offsets, indices, counts, flags;
   Array<double> x, mass, sums;
   binnacle::Bins<Memory> bins;
   /// Gives the bytes of what the last call returned.
@@ -88,7 +88,7 @@ Snapshot bytes_of(const Views&... views) {
   return bytes;
 }
 
-inline Data::Data(Size size) : n(size), memory(poisoned<char>(65 * size + 16 * groups + 4096)) {
+inline Data::Data(Size size) : n(size), memory(poisoned<char>(69 * size + 16 * groups + 4096)) {
   Random random(31);
   char* next = memory.data();
   const auto piece = [&](const auto& given) {
@@ -107,6 +107,7 @@ inline Data::Data(Size size) : n(size), memory(poisoned<char>(65 * size + 16 * g
   ascending = piece(tabulate(n, [](Size i) { return static_cast<int>(i / 5); }));
   indices = piece(std::vector<int>(n, -1));
   counts = piece(std::vector<int>(groups, -1));
+  flags = piece(random_below(random, n, 3));
   // One long segment, and then empty and short ones.
   offsets = piece(tabulate(n / segment + 1, [&](Size s) {
     return static_cast<int>(s < n / segment / 4 ? 0 : s * segment);
@@ -130,7 +131,8 @@ inline void Data::relocate(Size step) {
     address += step;
   };
   place(keys);
-  for (auto* array : {&values, &ids, &ascending, &shuffle, &indices, &counts}) place(*array);
+  for (auto* array : {&values, &ids, &ascending, &shuffle, &indices, &counts, &flags})
+    place(*array);
   place(bins.permutation);
   for (auto* array : {&x, &mass, &sums}) place(*array);
 }

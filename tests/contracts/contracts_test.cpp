@@ -93,6 +93,37 @@ TEST_CASE("a warm call allocates nothing but what it returns") {
   });
 }
 
+TEST_CASE("a count that grows by a thousandth at each step allocates only a few times") {
+  for_each_call([](const PublicCall& call) {
+    if (call.name == "runs" || call.name == "group_by") return;  // which allocate their results
+    // The shuffle is a permutation only at some sizes.
+    Data data(5000);
+    upload(data.shuffle.data(), iota(5000).data(), 5000 * sizeof(int));
+    data.bins = {};
+    Workspace workspace;
+    const ToolLog log;
+    for (data.n = 4500; data.n < 5000; data.n += 5) call(workspace, data);
+    const auto& labels = log.allocations();
+    REQUIRE(std::count_if(labels.begin(), labels.end(), [](const std::string& label) {
+              return starts_with(label, "binnacle::");
+            }) <= 5);
+  });
+}
+
+TEST_CASE("Bins that have reserved their room allocate nothing and keep their content") {
+  Data data(1000);
+  const Snapshot before = data.snapshot();
+  data.bins.reserve(Exec(), 5000, 9000);
+  REQUIRE(holds(data, before));
+  const Data larger(5000);
+  Workspace workspace;
+  workspace.reserve(1 << 22);
+  const ToolLog log;
+  binnacle::bin(workspace, larger.ids, 9000, data.bins);
+  REQUIRE(log.allocations().empty());
+  REQUIRE_THROWS_WITH(data.bins.reserve(Exec(), Size{1} << 31, 1), mentions("cannot hold"));
+}
+
 TEST_CASE("a warm call stays on its instance and fences only to return something") {
   if (!tools_see_instances) return skip("this Kokkos tells its tools of no fences or instances");
   const std::vector<Exec> instances = two_instances();
@@ -231,7 +262,7 @@ TEST_CASE("an array that is written and overlaps another argument is refused bef
 TEST_CASE("an index type too small for n is an error") {
   for_each_call([](const PublicCall& call) {
     for (const char* name :
-         {"sort_permutation", "bin", "digit_histogram", "group_count", "spatial_sort"}) {
+         {"sort_permutation", "bin", "digit_histogram", "group_count", "spatial_sort", "regroup"}) {
       if (call.name != name) continue;
       Data data(1);
       data.n = (Size{1} << 31) + 1;
@@ -264,7 +295,7 @@ TEST_CASE("calls on no particle and on one leave the others alone") {
 TEST_CASE("every call gives the same bits again and again on two instances at once") {
   const std::vector<Exec> instances = two_instances();
   // A SYCL device may be a CPU, on which a launch takes far longer.
-  const int repeats = NativeWarp::lanes > 1 ? 1000 : on_gpu ? 20 : 2;
+  const int repeats = NativeWarp::lanes > 1 ? 1000 : 2;
   for_each_call([&](const PublicCall& call) {
     Data expected(many);
     const auto input = to_device(to_host(expected.memory));

@@ -215,12 +215,12 @@ TEST_CASE("bin and permute and the reductions past 2^31 and 2^32 elements") {
 }
 
 TEST_CASE("long sorts on two instances at once") {
-  const Size n = on_gpu ? 5'000'000 : 100'000;
+  const Size n = NativeWarp::lanes > 1 ? 5'000'000 : 100'000;
   const auto input = stored(n, WideKeyAt{});
   const Array<Wide> keys[] = {Array<Wide>("keys", n), Array<Wide>("keys", n)};
   std::vector<binnacle::Workspace<Exec>> workspaces;
   for (const Exec& instance : two_instances()) workspaces.emplace_back(instance);
-  for (int repeat = 0; repeat < (on_gpu ? 1000 : 1); ++repeat) {
+  for (int repeat = 0; repeat < (NativeWarp::lanes > 1 ? 1000 : 1); ++repeat) {
     for (const binnacle::Algorithm algorithm : algorithms) {
       binnacle::SortOptions options;
       options.begin_bit = WideKeyAt::begin_bit;

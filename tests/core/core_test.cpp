@@ -1,4 +1,5 @@
 // The workspace, the key codec and the operators.
+#include "binnacle/core/call.hpp"
 #include "binnacle/core/operators.hpp"
 #include "support/reference_sort.hpp"
 
@@ -48,11 +49,42 @@ TEST_CASE("Workspace grows and moves and keeps its limit") {
   workspace.reserve(600);
   workspace.reserve(10);
   REQUIRE(workspace.bytes() == 600);
+  workspace.reserve(601);
+  REQUIRE(workspace.bytes() == 750);
   REQUIRE_THROWS_AS(workspace.reserve(1001), binnacle::WorkspaceTooSmall);
   binnacle::Workspace<Exec> other;
   other = std::move(workspace);
-  REQUIRE(other.bytes() == 600);
+  REQUIRE(other.bytes() == 750);
   REQUIRE(other.limit() == 1000);
   other.release();
   REQUIRE(other.bytes() == 0);
+}
+
+TEST_CASE("temporaries nest on one workspace and within its limit") {
+  using binnacle::detail::Arena;
+  using Call = binnacle::detail::Call<Exec>;
+  const auto take = [](Size bytes) {
+    return [=](Arena& arena) { return arena.take<char>(bytes); };
+  };
+  const auto lent = poisoned<char>(10'000);
+  binnacle::Workspace<Exec> workspaces[] = {binnacle::Workspace(Exec(), 10'000),
+                                            binnacle::Workspace(Exec(), lent.data(), lent.size())};
+  for (auto& workspace : workspaces) {
+    const std::vector<char> content(4096, 7);
+    Call outer("outer", workspace);
+    char* const held = outer.carve(take(4096));
+    upload(held, content.data(), content.size());
+    {
+      const Call::Hold hold(outer);
+      Call inner("inner", workspace);
+      for (const Size bytes : {1024, 5120}) {
+        upload(inner.carve(take(bytes)), std::vector<char>(bytes).data(), bytes);
+      }
+      REQUIRE_THROWS_WITH(inner.carve(take(6144)), mentions("needs a workspace of 10752 bytes"));
+      REQUIRE_HOLDS(Array<char>(held, 4096), content);
+      REQUIRE(workspace.bytes() <= 10'000);
+    }
+    outer.carve(take(9728));
+    REQUIRE(workspace.bytes() == 10'000);
+  }
 }

@@ -19,7 +19,7 @@ constexpr Bits one_half = Bits{0x3fe} << 52;
 constexpr Bits two = Bits{0x400} << 52;
 
 Array<double> reals(const std::vector<Bits>& bits) {
-  const auto array = poisoned<double>(bits.size());
+  auto array = poisoned<double>(bits.size());
   upload(array.data(), bits.data(), bits.size() * sizeof(Bits));
   return array;
 }

@@ -23,6 +23,21 @@ struct Portable : detail::PortableTuning {
   static Size wave(const Exec& /*exec*/) { return 3; }
 };
 
+}  // namespace
+
+namespace binnacle::detail {
+template <>
+struct SortTuning<Portable> : SortTuning<PortableTuning> {};
+template <>
+struct GroupTuning<Portable> : GroupTuning<PortableTuning> {};
+template <>
+struct DepositTuning<Portable> : DepositTuning<PortableTuning> {};
+}  // namespace binnacle::detail
+
+namespace {
+
+using PortableSort = detail::SortTuning<Portable>;
+
 enum class Tuning { host, portable, nvidia, amd };
 Tuning chosen = Tuning::host;
 
@@ -165,7 +180,7 @@ TEST_CASE("with the tuning for other GPUs every call gives what it gives on the 
   for (const PublicCall& call : list_calls(on_every_tuning)) {
     CAPTURE(call.name, call.variant);
     const auto result_with = [&](Tuning tuning) {
-      Data data(3 * Portable::Pass<4>::tile + 1);
+      Data data(3 * PortableSort::Pass<4>::tile + 1);
       Workspace workspace;
       chosen = tuning;
       call(workspace, data);
@@ -177,7 +192,7 @@ TEST_CASE("with the tuning for other GPUs every call gives what it gives on the 
 
 TEST_CASE("the tuning for other GPUs sorts through two levels of splits") {
   Fixture<Portable> f;
-  const Size n = (Portable::bucket_mean_limit + 1) << Portable::digit_bits;
+  const Size n = (PortableSort::bucket_mean_limit + 1) << PortableSort::digit_bits;
   check_sort_by_key(f.on, random_bits<std::uint64_t>(f.random, n, 2));
 }
 

@@ -1,6 +1,7 @@
 #include "binnacle/group/bin.hpp"
 
 #include "binnacle/group/interleave.hpp"
+#include "group/test_ids.hpp"
 #include "support/reference_sort.hpp"
 #include "support/tunings.hpp"
 
@@ -8,18 +9,9 @@ using namespace test;
 
 namespace {
 
-/// The particles of each bin, and then the stray ones.
-std::vector<std::vector<int>> members_of(const std::vector<Size>& ids, Size num_bins) {
-  std::vector<std::vector<int>> members(num_bins + 1);
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    members[ids[i] >= 0 && ids[i] < num_bins ? ids[i] : num_bins].push_back(static_cast<int>(i));
-  }
-  return members;
-}
-
-template <class Indices>
-void require_binned(const Indices& permutation, const Indices& offsets,
-                    const std::vector<Size>& ids, Size num_bins) {
+template <class Indices, class Id = Size>
+void require_binned(const Indices& permutation, const Indices& offsets, const std::vector<Id>& ids,
+                    Size num_bins) {
   using Index = typename Indices::value_type;
   std::vector<Index> order;
   std::vector<Index> starts;
@@ -31,7 +23,66 @@ void require_binned(const Indices& permutation, const Indices& offsets,
   REQUIRE_HOLDS(permutation, order);
 }
 
+template <class On>
+void check_bin_shapes(On& on, Random& random, Size n) {
+  binnacle::Bins<Memory> bins;
+  for (const IdShape& shape :
+       {IdShape{12}, IdShape{12, 50, 2, 3}, IdShape{0.6, 10, 0, 1}, IdShape{28, 5, 0, 40},
+        IdShape{12, 5, 0, 0, 90}, IdShape{12, 5, 0, 0, 1}, IdShape{12, 0, 100, 1},
+        IdShape{0.2, 5, 5}, IdShape{3000, 5}}) {
+    CAPTURE(n, shape.per_bin, shape.near, shape.anywhere, shape.stray, shape.crowded);
+    const auto ids = shape.draw(random, n);
+    const Counted<int> given{to_device(ids)};
+    if (shape.stray % 2 == 0) {
+      binnacle::bin(on, given.values, shape.bins(n), bins);
+    } else {
+      binnacle::bin(on, binnacle::computed(n, given), shape.bins(n), bins);
+      REQUIRE(given.each_once());
+    }
+    require_binned(bins.permutation, bins.offsets, ids, shape.bins(n));
+  }
+}
+
+struct IsOdd {
+  KOKKOS_FUNCTION bool operator()(Size i) const { return i % 2 == 1; }
+};
+
 }  // namespace
+
+TUNED_TEST_CASE("bin is stable for ordered and scattered and crowded and sparse ids") {
+  FIXTURE(f);
+  const Size n = rows_for_every_way<TestType>();
+  check_bin_shapes(f.on, f.random, n);
+  check_bin_shapes(f.on, f.random, n / 2);
+}
+
+TEST_CASE("bin with warps of several lanes") {
+  FIXTURE_FOR(TinyLanes, f);
+  check_bin_shapes(f.on, f.random, 21 * TinyLanes::Stream::tile + 3);
+}
+
+TUNED_TEST_CASE("bin takes ids that are narrow or bools or enums") {
+  FIXTURE(f);
+  binnacle::Bins<Memory> bins;
+  const auto species = random_below<Species>(f.random, 999, 3, -1);
+  for (const Size num_bins : {2, 40'000}) {
+    binnacle::bin(f.on, to_device(species), num_bins, bins);
+    require_binned(bins.permutation, bins.offsets, species, num_bins);
+  }
+  binnacle::bin(f.on, binnacle::computed(5, IsOdd{}), 300, bins);
+  require_binned(bins.permutation, bins.offsets, {0, 1, 0, 1, 0}, 300);
+}
+
+TEST_CASE("bin needs no more than its memory contract under a limit") {
+  FIXTURE_FOR(Tiny, f);
+  const IdShape shape{0.6, 10};
+  const auto ids = shape.draw(f.random, f.many);
+  binnacle::Bins<Memory> bins;
+  binnacle::bin(f.on, to_device(ids), shape.bins(f.many), bins);
+  binnacle::Workspace limited(Exec(), f.workspace.bytes() - 1);
+  binnacle::bin(detail::Tuned<Tiny, Exec>{limited}, to_device(ids), shape.bins(f.many), bins);
+  require_binned(bins.permutation, bins.offsets, ids, shape.bins(f.many));
+}
 
 TUNED_TEST_CASE("bin is stable and puts stray ids last") {
   FIXTURE(f);

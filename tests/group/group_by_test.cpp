@@ -99,7 +99,7 @@ TUNED_TEST_CASE("group_by lists exactly the keys that occur") {
                   tabulate(list.size(), [&](Size i) { return list[i].second.second; }));
     REQUIRE(given.each_once());
   };
-  const Size fit = TestType::group_scratch_bytes / 8;
+  const Size fit = detail::GroupTuning<TestType>::group_scratch_bytes / 8;
   check({});
   check({std::numeric_limits<Size>::max(), std::numeric_limits<Size>::lowest()});
   check(random_below<Size>(f.random, f.many, 16));

@@ -38,7 +38,7 @@ struct Xor {
 
 TUNED_TEST_CASE("group_reduce sums with any strategy and number of groups and skew") {
   FIXTURE(f);
-  const Size fit = TestType::group_scratch_bytes / 8;
+  const Size fit = detail::GroupTuning<TestType>::group_scratch_bytes / 8;
   for (const Size groups : {Size{0}, Size{1}, Size{16}, fit, fit + 1, 9 * fit})
     check_sums(f.on, f.random, f.many, groups);
   for (const Size n : {0, 1, TestType::Stream::tile + 1}) check_sums(f.on, f.random, n, 5);
@@ -46,7 +46,7 @@ TUNED_TEST_CASE("group_reduce sums with any strategy and number of groups and sk
 
 TEST_CASE("group_reduce combines the neighbours in a warp") {
   FIXTURE_FOR(TinyLanes, f);
-  check_sums(f.on, f.random, 9 * TinyLanes::Tile::tile + 3, 40);
+  check_sums(f.on, f.random, 9 * TinyLanes::Stream::tile + 3, 40);
 
   // A NaN that comes first hides nothing after it.
   binnacle::GroupOptions options;

@@ -1,5 +1,7 @@
 #include "binnacle/group/permute.hpp"
 
+#include "binnacle/group/sort_fields.hpp"
+#include "support/reference_sort.hpp"
 #include "support/tunings.hpp"
 
 using namespace test;
@@ -81,13 +83,108 @@ struct SecondOfPair {
 
 /// Enough rows that from-to fields go through records.
 template <class Tuning>
-constexpr Size many_rows = std::max<Size>(20'000, Tuning::cached_field_bytes / 60);
+constexpr Size many_rows = std::max<Size>(20'000,
+                                          detail::GroupTuning<Tuning>::cached_field_bytes / 60);
+
+/// A member of `components` elements in a container that keeps its rows in blocks of 4.
+template <class T>
+struct InBlocks {
+  Array<T> memory;
+  int components;
+  KOKKOS_FUNCTION Size place(Size i, int c) const { return (i / 4 * components + c) * 4 + i % 4; }
+  KOKKOS_FUNCTION T& operator()(Size i, int c) const { return memory(place(i, c)); }
+
+  void require_rows_of(const std::vector<T>& before, const std::vector<int>& order) const {
+    std::vector<T> expected = before;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      for (int c = 0; c < components; ++c) expected[place(i, c)] = before[place(order[i], c)];
+    }
+    REQUIRE_HOLDS(memory, expected);
+  }
+};
+
+/// Orders in which most rows move a short way, if at all.
+std::vector<std::vector<int>> local_orders(Random& random, Size n) {
+  auto drifted = iota(n);
+  for (Size i = 0; i + 2 <= n; i += 2) {
+    if (random() % 2 == 0) std::swap(drifted[i], drifted[i + 1]);
+    if (random() % 30 == 0) std::swap(drifted[i], drifted[random() % n]);
+  }
+  const auto rotated = [&](Size by) {
+    return tabulate(n, [&](Size i) { return static_cast<int>((i + by) % n); });
+  };
+  auto repeating = drifted;
+  for (Size i = 1; i < n; i += 7) repeating[i] = repeating[i - 1];
+  repeating.resize(n - n / 9);
+  return {drifted, rotated(1), rotated(n - 1), rotated(n / 3), repeating};
+}
 
 }  // namespace
 
+TUNED_TEST_CASE("permute in place is right for local and scattered orders past the cache") {
+  FIXTURE(f);
+  const Size n = many_rows<TestType> / 4 * 4;
+  auto orders = local_orders(f.random, n);
+  orders.push_back(random_permutation(f.random, n));
+  orders.push_back(random_below(f.random, n - 9, n));
+  const auto wide = random_bits<double>(f.random, 9 * n);
+  const auto odd = random_bits<OddRow>(f.random, 2 * n);
+  for (const auto& order : orders) {
+    const Mixed m(f.random, n);
+    const InBlocks<double> first{to_device(wide), 9};
+    const InBlocks<OddRow> second{to_device(odd), 2};
+    binnacle::permute(f.on, to_device(order), binnacle::field(n, 2, second), m.x_view, m.id_view,
+                      m.kind_view, binnacle::field(n, 9, first), m.stress_view, m.name_view);
+    m.require_rows_of(m, order);
+    first.require_rows_of(wide, order);
+    second.require_rows_of(odd, order);
+  }
+}
+
+TEST_CASE("permute takes the last axis as the particles and the head of a View") {
+  const auto order = to_device(std::vector<int>{2, 0, 1, 9});
+  const auto memory = to_device(iota(16));
+  const auto to = to_device(std::vector<int>(12, -1));
+  const Rows<int***, Right> table(memory.data(), 2, 2, 4);
+  constexpr auto last = binnacle::ParticleAxis::last;
+  binnacle::Fields<Memory> fields;
+  fields.add(table, Rows<int***, Left>(to.data(), 2, 2, 3), last).add(table, last);
+  binnacle::permute(Exec(), binnacle::head(order, 3), fields);
+  REQUIRE_HOLDS(memory, std::vector{2, 0, 1, 3, 6, 4, 5, 7, 10, 8, 9, 11, 14, 12, 13, 15});
+  REQUIRE_HOLDS(to, std::vector{2, 10, 6, 14, 0, 8, 4, 12, 1, 9, 5, 13});
+  REQUIRE_THROWS_WITH(binnacle::head(order, 5), "binnacle::head: cannot take 5 rows of 4");
+  REQUIRE_THROWS_AS(binnacle::head(binnacle::field(4, SecondOfPair{}), -1), std::invalid_argument);
+}
+
+TUNED_TEST_CASE("sort_by_key takes several values of any rank") {
+  FIXTURE(f);
+  for (const Size n : {Size{5001}, Size{1}, Size{0}}) {
+    const auto keys = random_below(f.random, n, 300, -300);
+    for (const bool down : {false, true}) {
+      std::vector<int> order = iota(n);
+      std::stable_sort(order.begin(), order.end(),
+                       [&](int a, int b) { return down ? keys[a] > keys[b] : keys[a] < keys[b]; });
+      const Mixed m(f.random, n + 3);
+      const auto sorted = to_device(keys);
+      if (down) {
+        binnacle::sort_by_key(f.on, sorted, m.x_view, m.id_view, m.kind_view, m.name_view,
+                              binnacle::SortOptions{true});
+        binnacle::sort_by_key(f.on, to_device(keys), m.stress_view, binnacle::SortOptions{true});
+      } else {
+        binnacle::sort_by_key(f.on, sorted, m.x_view, m.id_view);
+        binnacle::sort_by_key(
+            f.on, to_device(keys),
+            binnacle::Fields<Memory>().add(m.kind_view).add(m.name_view).add(m.stress_view));
+      }
+      REQUIRE_HOLDS(sorted, gathered(keys, order));
+      m.require_rows_of(m, order);
+    }
+  }
+}
+
 TUNED_TEST_CASE("permute moves a live prefix of mixed fields in place") {
   FIXTURE(f);
-  for (const Size live : {Size{20'001}, Size{0}, Size{1}, Size{TestType::Records::tile + 1}}) {
+  for (const Size live : {Size{20'001}, Size{0}, Size{1}, Size{513}}) {
     CAPTURE(live);
     const Mixed m(f.random, live + 5);
     const auto order = random_permutation(f.random, live);

@@ -17,7 +17,9 @@ struct Pair {
 
 struct PairAt {
   Array<Pair> pairs;
-  KOKKOS_FUNCTION Pair& operator()(Size i) const { return pairs(i); }
+  KOKKOS_FUNCTION std::uint16_t& operator()(Size i, int c) const {
+    return c == 0 ? pairs(i).first : pairs(i).second;
+  }
 };
 
 template <class T>
@@ -40,6 +42,7 @@ void check_fields(binnacle::Workspace<Exec>& on, const mpi::Communicator& comm, 
   const std::vector<int> order = sorted_order(keys);
   Plan plan;
   mpi::sort_permutation(Exec(), comm, to_device(own(keys, before)), plan);
+  plan.reserve(Exec(), 2 * total);  // which must keep the keys and the plan
   const Size n = plan.size_before();
   const Size m = plan.size();
   REQUIRE_HOLDS(plan.keys(), own(gathered(keys, order), after));
@@ -56,7 +59,7 @@ void check_fields(binnacle::Workspace<Exec>& on, const mpi::Communicator& comm, 
   const auto fields = [&](const Triples& source, const Triples& target) {
     binnacle::Fields<Memory> list;
     list.add(in_place).add(source, target).add(ids).add(in_place);
-    return list.add(binnacle::field(std::max(n, m), adapted));
+    return list.add(binnacle::field(std::max(n, m), 2, adapted));
   };
   plan.forward(on, fields(Triples(from.data(), n), Triples(to.data(), m)));
   REQUIRE_HOLDS(
@@ -185,4 +188,17 @@ TEST_CASE("mpi::spatial_sort gives the order of one rank and is warm the second 
       REQUIRE_HOLDS(plan.keys(), own(gathered(to_host(whole_keys), order), even_parts(n)));
     }
   }
+}
+
+TEST_CASE("an exchange that has reserved its room allocates nothing") {
+  Random random(5);
+  const auto keys = to_device(random_bits<CurveKey>(random, 1000));
+  binnacle::Workspace<Exec> workspace;
+  workspace.reserve(1 << 22);
+  Plan plan;
+  plan.reserve(workspace, 1000);
+  const ToolLog log;
+  mpi::sort_permutation(workspace, world(), keys, plan);
+  for (const std::string& label : log.allocations()) REQUIRE(!starts_with(label, "binnacle::"));
+  REQUIRE(plan.size() == 1000);
 }

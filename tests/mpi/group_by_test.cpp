@@ -144,3 +144,24 @@ TEST_CASE("mpi::group_by survives a failed allocation on one rank at each point"
   }
   REQUIRE(failures > 10);
 }
+
+TEST_CASE("group_by over ranks takes all its temporaries within the workspace's limit") {
+  const Size n = 3000;
+  const auto keys = to_device(tabulate(n, [](Size i) { return Key{i} << 40; }));
+  const auto ones = to_device(std::vector<int>(n, 1));
+  int refusals = 0;
+  for (std::size_t limit = 0;; ++refusals) {
+    binnacle::Workspace workspace(Exec(), limit);
+    try {
+      const auto groups = mpi::group_by(workspace, world(), keys, ones, binnacle::Sum{});
+      REQUIRE_HOLDS(groups.results, std::vector<int>(groups.keys.size(), world().size()));
+      REQUIRE(workspace.bytes() <= limit);
+      break;
+    } catch (const binnacle::WorkspaceTooSmall& error) {
+      REQUIRE(error.bytes_needed() > limit);
+      limit = error.bytes_needed();
+    }
+  }
+  // The first refusal is for grouping a rank's own keys, and the others for joining the groups.
+  REQUIRE(refusals > 1);
+}

@@ -15,7 +15,9 @@ inline constexpr Size many = 12'001;
 const mpi::Communicator& world();
 
 /// Enough that an even part is too large for one bucket, so that each rank's own sort splits.
-inline Size enough_to_split() { return (Usual::bucket_limit + 1001) * world().size(); }
+inline Size enough_to_split() {
+  return (detail::SortTuning<Usual>::bucket_limit + 1001) * world().size();
+}
 
 /// Stands between binnacle and MPI's point-to-point calls.
 struct Wire {

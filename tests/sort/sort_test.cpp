@@ -46,7 +46,7 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
     check("small keys where a regular sample would fall",
           [&](Size i) { return i % period == 0 ? random() % 99 : random(); });
   }
-  for (const Size run : {Size{4}, Size{20}, Size{48}, TestType::bucket_limit}) {
+  for (const Size run : {Size{4}, Size{20}, Size{48}, detail::SortTuning<TestType>::bucket_limit}) {
     for (const Size length : {run - 1, run, run + 1}) {
       check("runs either side of a limit",
             [&](Size i) { return (Key(i % (n / length + 1)) << 40) + random() % 999; });
@@ -55,7 +55,8 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
 }
 
 TEST_CASE("sort_by_key splits twice with the usual tuning") {
-  static constexpr Size n = (Usual::bucket_mean_limit + 1) << Usual::digit_bits;
+  static constexpr Size n = (detail::SortTuning<Usual>::bucket_mean_limit + 1)
+                            << detail::SortTuning<Usual>::digit_bits;
   // A third of the keys are one of a few. The others come about twice each, which shows stability.
   const auto key_of = [](Size i) {
     const Key mixed = (static_cast<Key>(i) + 1) * 0x9e3779b97f4a7c15U >> 20;
@@ -111,11 +112,14 @@ TEST_CASE("sort_by_key puts the most negative key first") {
 
 TEST_CASE("sort_by_key with warps of several lanes") {
   FIXTURE_FOR(TinyLanes, f);
-  check_sort_by_key(f.on, random_bits<std::uint32_t>(f.random, 9 * TinyLanes::Tile::tile + 3, 1));
+  check_sort_by_key(f.on, random_bits<std::uint32_t>(f.random, 9 * TinyLanes::Stream::tile + 3, 1));
 }
 
-struct CounterTuning : TinyTuning<detail::OneLane, odd_team> {
-  static constexpr binnacle::Ranking ranking = binnacle::Ranking::counters;
+struct CounterTuning : TinyTuning<detail::OneLane, odd_team> {};
+
+template <>
+struct binnacle::detail::SortTuning<CounterTuning> : SortTuning<TinyTuning<OneLane, odd_team>> {
+  static constexpr Ranking ranking = Ranking::counters;
 };
 
 TEST_CASE("sort_by_key with counter ranking") {

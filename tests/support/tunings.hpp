@@ -2,7 +2,9 @@
 // few thousand elements reach every level, cut-over and fallback on any back end.
 #pragma once
 
-#include "binnacle/team/detail/tuning.hpp"
+#include "binnacle/group/detail/tuning.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/space/detail/tuning.hpp"
 #include "support/data.hpp"
 #include "support/host_warp.hpp"
 
@@ -23,46 +25,79 @@ inline constexpr int odd_team = on_gpu ? 3 * NativeWarp::lanes : on_openmp ? 3 :
 
 template <class Warp, int Threads>
 struct TinyTuning {
-  using Tile = detail::Shape<Warp, Threads, (Threads == 1 ? 15 : Threads < 32 ? 7 : 3)>;
+  using Stream = detail::Shape<Warp, Threads, (Threads == 1 ? 15 : Threads < 32 ? 7 : 3)>;
   static constexpr bool direct = false;
   static constexpr bool look_back = !on_gpu || Warp::look_back_proven;
-  static constexpr binnacle::Ranking ranking = binnacle::Ranking::match;
-  static constexpr int digit_bits = 4;
-  using Stream = Tile;
-  template <int Bytes>
-  using Pass = Tile;
-  static constexpr int look_back_window = 2;
-  using Bucket = Tile;
-  // Few samples and a high mean make buckets that outgrow their tile, as a misleading sample would.
-  static constexpr Size bucket_target = Tile::tile / 2;
-  static constexpr Size bucket_limit = Tile::tile;
-  static constexpr Size bucket_mean_limit = 2 * Tile::tile;
-  static constexpr int samples_per_bucket = 2;
-  static constexpr unsigned fullest_bin = 4;
-  static constexpr int most_radix_passes = 4;
-  template <int Bytes>
-  using Merge = Tile;
-  static constexpr int group_scratch_bytes = 1024;
-  static constexpr int group_cache_bytes = 128;
-  using Sift = Tile;
-  using GroupArray = Tile;
-  using Atomics = Tile;
-  static constexpr Size atomics_share = 3 * Tile::tile;
-  static constexpr Size cached_result_bytes = 4096;
-  static constexpr int bucket_by_id_bits = 3;
-  using Records = detail::Shape<Warp, Threads, 2>;
-  using Gather = Records;
-  static constexpr Size gather_share = 2 * Tile::tile;
-  static constexpr Size records_share = 3 * Tile::tile;
-  static constexpr Size cached_field_bytes = 256;
-  using Deposit = Tile;
-  static constexpr int deposit_cells = 64;
 
   template <class Space>
   static Size wave(const Space& /*exec*/) {
     return 5;
   }
 };
+
+}  // namespace test
+
+namespace binnacle::detail {
+
+template <class Warp, int Threads>
+struct SortTuning<test::TinyTuning<Warp, Threads>> {
+  using Tile = typename test::TinyTuning<Warp, Threads>::Stream;
+  static constexpr Ranking ranking = Ranking::match;
+  static constexpr int digit_bits = 4;
+  template <int Bytes>
+  using Pass = Tile;
+  using ShortPass = Tile;
+  using ShortestPass = Shape<Warp, Threads, 2>;
+  static constexpr int look_back_window = 2;
+  using Bucket = Tile;
+  // Few samples and a high mean make buckets that outgrow their tile, as a misleading sample would.
+  static constexpr Count bucket_target = Tile::tile / 2;
+  static constexpr Count bucket_limit = Tile::tile;
+  static constexpr Count bucket_mean_limit = 2 * Tile::tile;
+  static constexpr int samples_per_bucket = 2;
+  static constexpr unsigned fullest_bin = 4;
+  static constexpr int most_radix_passes = 4;
+  template <int Bytes>
+  using Merge = Tile;
+  using Sift = Tile;
+  static constexpr Count least_sifted = 2;
+};
+
+template <class Warp, int Threads>
+struct GroupTuning<test::TinyTuning<Warp, Threads>> {
+  using Tile = typename test::TinyTuning<Warp, Threads>::Stream;
+  static constexpr Count short_sort_limit = 40 * Tile::tile;
+  static constexpr Count least_listed = 20 * Tile::tile;
+  using Link = Tile;
+  using Unlink = Shape<Warp, Threads, ceil_div(60, Threads) + 1>;
+  static constexpr int longest_list = 48;
+  static constexpr Count most_listed_mean = 30;
+  static constexpr Count least_sifted = 2 * Tile::tile;
+  static constexpr Count least_large_bin = 16;
+  using Records = Shape<Warp, Threads, 2>;
+  static constexpr Count records_share = 3 * Tile::tile;
+  static constexpr Count cached_field_bytes = 256;
+  using Gather = Records;
+  static constexpr Count least_by_column = 100;
+  static constexpr int group_scratch_bytes = 1024;
+  static constexpr int group_cache_bytes = 128;
+  using GroupArray = Tile;
+  using Atomics = Tile;
+  static constexpr Count atomics_share = 3 * Tile::tile;
+  static constexpr Count cached_result_bytes = 4096;
+  static constexpr int bucket_by_id_bits = 3;
+};
+
+template <class Warp, int Threads>
+struct DepositTuning<test::TinyTuning<Warp, Threads>> {
+  using Deposit = typename test::TinyTuning<Warp, Threads>::Stream;
+  static constexpr int deposit_cells = 64;
+  static constexpr Count deposit_share = 3 * Deposit::tile;
+};
+
+}  // namespace binnacle::detail
+
+namespace test {
 
 using Usual = detail::DefaultTuning<Exec>;
 using Tiny = TinyTuning<NativeWarp, odd_team>;
@@ -95,15 +130,16 @@ struct Fixture {
 
   /// 0, 1, 2, and one either side of every warp, tile and cut-over.
   static std::vector<Size> sizes() {
+    using Sort = detail::SortTuning<Tuning>;
     std::vector<Size> edges{1,
                             NativeWarp::lanes,
                             Tuning::Stream::tile,
-                            Tuning::template Pass<4>::tile,
-                            Tuning::template Pass<8>::tile,
-                            Tuning::template Merge<4>::tile,
-                            Tuning::bucket_limit,
-                            2 * Tuning::bucket_limit,
-                            Tuning::records_share};
+                            Sort::template Pass<4>::tile,
+                            Sort::template Pass<8>::tile,
+                            Sort::template Merge<4>::tile,
+                            Sort::bucket_limit,
+                            2 * Sort::bucket_limit,
+                            std::is_same_v<Tuning, Usual> ? 8192 : 3 * Tuning::Stream::tile};
     std::sort(edges.begin(), edges.end());
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
     std::vector<Size> all{many};  // first, so that the others find the workspace dirty

@@ -7,52 +7,48 @@
 #include <type_traits>
 #include <utility>
 
+#include "binnacle/core/arena.hpp"
 #include "binnacle/core/launch.hpp"
 #include "binnacle/core/numbers.hpp"
 #include "binnacle/core/workspace.hpp"
 
 namespace binnacle::detail {
 
-/// Hands out aligned pieces of a block. Without a block it only adds up their sizes, so one
-/// description both sizes and carves a call's temporaries.
-class Arena {
- public:
-  static constexpr std::size_t alignment = 256;
+struct NoScratch {};
 
-  explicit Arena(char* block = nullptr) : block_(block) {}
-
-  template <class T>
-  T* take(Count count) {
-    const std::size_t begin = used_;
-    used_ += ceil_div(static_cast<std::size_t>(count) * sizeof(T), alignment) * alignment;
-    peak_ = std::max(peak_, used_);
-    return block_ == nullptr ? nullptr : reinterpret_cast<T*>(block_ + begin);
-  }
-
-  /// Runs `describe`, whose pieces share their bytes with whatever is taken next. That suits
-  /// temporaries of phases that follow each other, or of which only one runs.
-  template <class Describe>
-  auto overlay(const Describe& describe) {
-    const std::size_t mark = used_;
-    auto pieces = describe(*this);
-    used_ = mark;
-    return pieces;
-  }
-
-  /// The size of a block of any alignment that holds the pieces.
-  std::size_t bytes() const { return peak_ == 0 ? 0 : peak_ + alignment; }
-
- private:
-  char* block_;
-  std::size_t used_ = 0;
-  std::size_t peak_ = 0;
+/// A condition that is decided on the device. A gate is open if its flag has the wanted value, or
+/// if it has no flag. No kernel may write the flag of its own gate.
+struct Gate {
+  const bool* flag = nullptr;
+  bool wanted = true;
+  BINNACLE_INLINE bool open() const { return flag == nullptr || *flag == wanted; }
 };
 
-struct NoScratch {};
-struct Apart {};
+template <class Kernel>
+struct GatedTeams {
+  using Shape = typename Kernel::Shape;
+  using Scratch = typename Kernel::Scratch;
+  Kernel kernel;
+  Gate gate;
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    if (gate.open()) kernel(team, scratch);
+  }
+};
+
+template <class Body>
+struct GatedBody {
+  Body body;
+  Gate gate;
+  BINNACLE_INLINE void operator()(Count i) const {
+    if (gate.open()) body(i);
+  }
+};
 
 template <class Exec>
 class Call {
+  using Top = typename Workspace<Exec>::Top;
+
  public:
   using execution_space = Exec;
   using memory_space = typename Exec::memory_space;
@@ -65,14 +61,15 @@ class Call {
       : name_(std::string("binnacle::") + name), own_(exec), workspace_(own_) {
     Kokkos::Profiling::pushRegion(name_);
   }
-  /// A part of `whole` with temporaries of its own, which leaves those of the whole alone.
-  Call(const Call& whole, Apart /*tag*/)
-      : name_(whole.name_), own_(whole.exec()), workspace_(own_), has_region_(false) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    if (has_region_) Kokkos::Profiling::popRegion();
+    if (!is_part_) Kokkos::Profiling::popRegion();
   }
+
+  /// A part of this call whose kernels do nothing unless `*flag == wanted` when they run. They are
+  /// launched either way. Parts do not nest: the new gate replaces this call's.
+  Call when(const bool* flag, bool wanted = true) const { return Call(*this, {flag, wanted}); }
 
   const Exec& exec() const { return workspace_.exec(); }
   const std::string& name() const { return name_; }
@@ -98,17 +95,52 @@ class Call {
   /// Whether the temporaries that `describe(Arena&)` takes are within the workspace's limit.
   template <class Describe>
   bool fits(const Describe& describe) const {
-    return bytes_for(describe) <= workspace_.limit();
+    return bytes_for(describe) <= room();
   }
 
-  /// What `describe(Arena&)` returns on the workspace's memory. The pieces last until the next
-  /// carve, and hold anything.
+  /// What `describe(Arena&)` returns on the workspace's memory. The pieces start with any content,
+  /// and last until the next carve unless they are held. With `nested`, that many more bytes are
+  /// secured for what is carved while they are held.
   template <class Describe>
-  auto carve(const Describe& describe) {
-    char* block = workspace_.acquire(name_, bytes_for(describe));
+  auto carve(const Describe& describe, std::size_t nested = 0) {
+    const std::size_t bytes = bytes_for(describe);
+    const Top begin = workspace_.acquire(name_, bytes + nested);
+    carved_ = {begin.block, begin.offset + bytes, begin.held + bytes};
+    char* const block = workspace_.address_of(begin);
     const std::size_t skew = reinterpret_cast<std::uintptr_t>(block) % Arena::alignment;
     Arena arena(skew == 0 ? block : block + (Arena::alignment - skew));
     return describe(arena);
+  }
+
+  /// The most bytes that a carve can take now, within the workspace's limit.
+  std::size_t room() const { return workspace_.room(); }
+
+  /// The most that can be `nested` above the pieces of `describe`.
+  template <class Describe>
+  std::size_t room_above(const Describe& describe) const {
+    return room() - std::min(room(), bytes_for(describe));
+  }
+
+  /// Keeps the pieces of a call's last carve while it lives. Meanwhile this call, and any other on
+  /// the same workspace, carves above them, and all of it counts towards the limit.
+  class Hold {
+   public:
+    explicit Hold(const Call& call)
+        : top_(call.workspace_.top_), before_(std::exchange(top_, call.carved_)) {}
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { top_ = before_; }
+
+   private:
+    Top& top_;
+    Top before_;
+  };
+
+  /// To be called before a carve that will be held, if what nests in it cannot be sized yet. Under
+  /// a limit it frees the workspace, because spare room in the held block could be of no use.
+  void expect_unknown_nesting() {
+    if (workspace_.limit() < largest<std::size_t> && workspace_.top_.held == 0)
+      workspace_.release();
   }
 
   /// An uninitialised View that the call returns or keeps.
@@ -122,8 +154,9 @@ class Call {
   View prefix_of(View& storage, const char* what, Count size) const {
     if (static_cast<Count>(storage.size()) < size) {
       if (storage.size() > 0) fence(exec(), label("grow"));  // the old may be in use
+      const Count capacity = grown_size(static_cast<Count>(storage.size()), size);
       storage = View();
-      storage = allocate<View>(what, size);
+      storage = allocate<View>(what, capacity);
     }
     return Kokkos::subview(storage, std::pair<Count, Count>(0, size));
   }
@@ -133,7 +166,8 @@ class Call {
   void teams(const char* phase, Count league, const Kernel& kernel) const {
     if (league == 0) return;
     require(league <= largest<int>, "the input needs ", league, " teams, more than Kokkos runs");
-    TeamLauncher<Exec>::launch(label(phase), exec(), static_cast<int>(league), kernel);
+    TeamLauncher<Exec>::launch(label(phase), exec(), static_cast<int>(league),
+                               GatedTeams<Kernel>{kernel, gate_});
   }
 
   /// Launches `body(i)` for i in [0, n).
@@ -141,7 +175,7 @@ class Call {
   void for_each(const char* phase, Count n, const Body& body) const {
     if (n == 0) return;
     const Kokkos::RangePolicy<Exec, Kokkos::IndexType<Count>> policy(exec(), 0, n);
-    Kokkos::parallel_for(label(phase), light(policy), body);
+    Kokkos::parallel_for(label(phase), light(policy), GatedBody<Body>{body, gate_});
   }
 
   /// Starts a copy of `count` elements between two memory spaces.
@@ -176,17 +210,20 @@ class Call {
   }
 
  private:
-  template <class Describe>
-  static std::size_t bytes_for(const Describe& describe) {
-    Arena sizing;
-    describe(sizing);
-    return sizing.bytes();
-  }
+  Call(const Call& whole, const Gate& gate)
+      : name_(whole.name_),
+        own_(whole.exec()),
+        workspace_(whole.workspace_),
+        gate_(gate),
+        is_part_(true) {}
 
   std::string name_;
   Workspace<Exec> own_;
   Workspace<Exec>& workspace_;
-  bool has_region_ = true;
+  /// The top of the workspace's stack, if the last carve were held.
+  Top carved_ = workspace_.top_;
+  Gate gate_;
+  bool is_part_ = false;
 };
 
 template <class On>

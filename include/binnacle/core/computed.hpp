@@ -37,5 +37,9 @@ inline constexpr bool is_computed = false;
 template <class F>
 inline constexpr bool is_computed<Computed<F>> = true;
 
+/// Whether an element may be read more than once. binnacle's own computed inputs specialize it.
+template <class Input>
+inline constexpr bool is_repeatable = !is_computed<Input>;
+
 }  // namespace detail
 }  // namespace binnacle

@@ -76,6 +76,14 @@ BINNACLE_INLINE Index first_where(Index begin, Index end, const Predicate& reach
   return begin;
 }
 
+/// The same, in a time that follows the logarithm of the distance from `begin`.
+template <class Index, class Predicate>
+BINNACLE_INLINE Index first_near(Index begin, Index end, const Predicate& reached) {
+  Index step = 1;
+  for (; begin + step <= end && !reached(begin + step - 1); step *= 2) begin += step;
+  return first_where(begin, min(end, begin + step - 1), reached);
+}
+
 /// Where part `part` of `parts` nearly equal parts of `size` things begins.
 BINNACLE_INLINE constexpr Count share_begin(Count size, Count parts, Count part) {
   return size / parts * part + min(part, size % parts);

@@ -179,6 +179,13 @@ BINNACLE_INLINE void read_ahead(const Span<T>& span, Count i) {
   prefetch(span.data + i);
 }
 
+/// A number of rows that may be known only on the device. The host knows a bound on it.
+struct RowCount {
+  Count most = 0;
+  const Count* actual = nullptr;
+  BINNACLE_INLINE Count operator()() const { return actual == nullptr ? most : *actual; }
+};
+
 /// Room for a `T` that need not have a default constructor.
 template <class T>
 union Slot {

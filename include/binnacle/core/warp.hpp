@@ -187,6 +187,23 @@ BINNACLE_INLINE int bit_width(Word word) {
 #endif
 }
 
+/// The position of the lowest bit that is set in a word that is not 0.
+template <class Word>
+BINNACLE_INLINE int lowest_bit(Word word) {
+  return bit_width(word & (~word + 1)) - 1;
+}
+
+/// The lanes of a warp whose `x` equals this lane's, where every x has at most `bits` bits.
+template <class Warp>
+BINNACLE_INLINE typename Warp::Mask lanes_with_same(const Warp& warp, unsigned x, int bits) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  if constexpr (Warp::lanes > 1) return __match_any_sync(~0U, x);
+#endif
+  auto same = warp.agree(x, 1);
+  for (int bit = 1; Warp::lanes > 1 && bit < bits; ++bit) same &= warp.agree(x, 1U << bit);
+  return same;
+}
+
 /// The nearest integer, with ties to even. SYCL has no llrint.
 BINNACLE_INLINE std::int64_t nearest_integer(double x) {
 #ifdef __SYCL_DEVICE_ONLY__

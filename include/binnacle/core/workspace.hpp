@@ -1,11 +1,13 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "binnacle/core/errors.hpp"
 #include "binnacle/core/kokkos_version.hpp"
@@ -14,7 +16,15 @@ namespace binnacle {
 namespace detail {
 template <class Exec>
 class Call;
+
+/// The size that storage of size `old` takes when it must hold `needed`. Growing by a quarter at
+/// least makes a count that creeps upwards allocate only now and then.
+template <class Size>
+Size grown_size(Size old, Size needed) {
+  return std::max(needed, old + (old + 3) / 4);
 }
+
+}  // namespace detail
 
 /// An execution space instance and the temporaries used on it. Reuse of the memory is ordered by
 /// the instance, so a warm call neither allocates nor fences. It serves one host thread at a time,
@@ -28,17 +38,18 @@ class Workspace {
   using execution_space = Exec;
   using memory_space = typename Exec::memory_space;
 
-  /// Grows on demand, to at most `limit` bytes.
+  /// Grows on demand, by a quarter at least, and to at most `limit` bytes.
   explicit Workspace(const Exec& exec = Exec(),
                      std::size_t limit = std::numeric_limits<std::size_t>::max())
       : exec_(exec), limit_(limit) {}
 
   /// Borrows `bytes` bytes of `memory_space` at `pointer`, of any alignment, and never allocates.
   /// The memory must outlive the work given to `exec`.
-  Workspace(const Exec& exec, void* pointer, std::size_t bytes)
-      : exec_(exec), data_(static_cast<char*>(pointer)), bytes_(bytes), limit_(bytes) {
+  Workspace(const Exec& exec, void* pointer, std::size_t bytes) : exec_(exec), limit_(bytes) {
     detail::require(pointer != nullptr || bytes == 0, "binnacle::Workspace",
                     "a null pointer cannot lend ", bytes, " bytes");
+    blocks_.emplace_back(static_cast<char*>(pointer), bytes);
+    borrowed_ = true;
   }
 
   Workspace(const Workspace&) = delete;
@@ -46,17 +57,15 @@ class Workspace {
 
   Workspace(Workspace&& other) noexcept
       : exec_(other.exec_),
-        owned_(std::exchange(other.owned_, Storage())),
-        data_(std::exchange(other.data_, nullptr)),
-        bytes_(std::exchange(other.bytes_, 0)),
+        blocks_(std::exchange(other.blocks_, {})),
+        borrowed_(std::exchange(other.borrowed_, false)),
         limit_(other.limit_) {}
 
   Workspace& operator=(Workspace&& other) noexcept {
     Workspace taken(std::move(other));
     std::swap(exec_, taken.exec_);
-    std::swap(owned_, taken.owned_);
-    std::swap(data_, taken.data_);
-    std::swap(bytes_, taken.bytes_);
+    std::swap(blocks_, taken.blocks_);
+    std::swap(borrowed_, taken.borrowed_);
     std::swap(limit_, taken.limit_);
     return *this;
   }
@@ -65,7 +74,7 @@ class Workspace {
 
   const Exec& exec() const noexcept { return exec_; }
   /// The bytes held now.
-  std::size_t bytes() const noexcept { return bytes_; }
+  std::size_t bytes() const noexcept { return bytes_before(blocks_.size()); }
   std::size_t limit() const noexcept { return limit_; }
 
   /// Grows to at least `bytes`. Throws WorkspaceTooSmall past the limit.
@@ -73,34 +82,69 @@ class Workspace {
 
   /// Waits for the instance and frees the memory. Borrowed memory stays in use.
   void release() {
-    if (owned_.data() == nullptr) return;
-    detail::fence(exec_, "binnacle::Workspace::release");
-    owned_ = Storage();
-    data_ = nullptr;
-    bytes_ = 0;
+    if (!borrowed_) free_from(0);
   }
 
  private:
   friend class detail::Call<Exec>;
-  using Storage = Kokkos::View<char*, memory_space>;
+  using Block = Kokkos::View<char*, memory_space>;
 
-  char* acquire(const std::string& call, std::size_t bytes) {
-    if (bytes <= bytes_) return data_;
-    if (bytes > limit_) throw WorkspaceTooSmall(call, bytes, limit_);
-    release();  // first, so that the old and the new never add up
-    owned_ = Storage(
-        Kokkos::view_alloc(exec_, Kokkos::WithoutInitializing, std::string("binnacle::workspace")),
-        bytes);
-    data_ = owned_.data();
-    bytes_ = bytes;
-    return data_;
+  // The memory is a stack. A call may hold its temporaries, and what is acquired then lies above
+  // them. Held memory cannot move, so a request that overflows its block goes to the next one. The
+  // blocks become one again when the first has to grow.
+  struct Top {
+    std::size_t block = 0;
+    std::size_t offset = 0;
+    /// The bytes that are held, in all blocks.
+    std::size_t held = 0;
+  };
+
+  std::size_t size_of(std::size_t block) const {
+    return block < blocks_.size() ? blocks_[block].size() : 0;
+  }
+  std::size_t bytes_before(std::size_t block) const {
+    std::size_t sum = 0;
+    while (block > 0) sum += size_of(--block);
+    return sum;
+  }
+  std::size_t first_free_block() const { return top_.block + (top_.offset > 0 ? 1 : 0); }
+
+  /// The most that can be acquired now.
+  std::size_t room() const {
+    return std::max(size_of(top_.block) - top_.offset, limit_ - bytes_before(first_free_block()));
+  }
+
+  /// Where `bytes` bytes begin. They last until the next request, unless they are held.
+  Top acquire(const std::string& call, std::size_t bytes) {
+    if (bytes <= size_of(top_.block) - top_.offset) return top_;
+    if (bytes > room()) throw WorkspaceTooSmall(call, top_.held + bytes, limit_);
+    const std::size_t block = first_free_block();
+    if (bytes > size_of(block)) {
+      const std::size_t below = bytes_before(block);
+      const std::size_t size = detail::grown_size(this->bytes() - below, bytes);
+      free_from(block);  // first, so that the old and the new never add up
+      blocks_.emplace_back(Kokkos::view_alloc(exec_, Kokkos::WithoutInitializing,
+                                              std::string("binnacle::workspace")),
+                           std::min(size, limit_ - below));
+    }
+    return {block, 0, top_.held};
+  }
+
+  char* address_of(const Top& place) const {
+    return place.block < blocks_.size() ? blocks_[place.block].data() + place.offset : nullptr;
+  }
+
+  void free_from(std::size_t block) {
+    if (block >= blocks_.size()) return;
+    detail::fence(exec_, "binnacle::Workspace::release");
+    blocks_.erase(blocks_.begin() + block, blocks_.end());
   }
 
   Exec exec_;
-  Storage owned_;
-  char* data_ = nullptr;
-  std::size_t bytes_ = 0;
+  std::vector<Block> blocks_;
+  bool borrowed_ = false;
   std::size_t limit_;
+  Top top_;
 };
 
 }  // namespace binnacle

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "binnacle/core/ids.hpp"
 #include "binnacle/core/overlap.hpp"
-#include "binnacle/group/detail/clamped_ids.hpp"
-#include "binnacle/sort/detail/index_sort.hpp"
+#include "binnacle/group/detail/binner.hpp"
 
 namespace binnacle {
 namespace detail {
@@ -36,6 +36,18 @@ class Bins {
                                : static_cast<std::int64_t>(call.fetch(offsets.data() + num_bins()));
   }
 
+  /// Makes room for n particles in `bins` bins, so that no bin() within those sizes allocates. The
+  /// two Views keep their content.
+  template <class On>
+  void reserve(On&& on, std::int64_t n, std::int64_t bins) {
+    const detail::Call<detail::ExecOf<On>> call("Bins::reserve", on);
+    call.require(n >= 0, "the number of particles is ", n);
+    detail::require_num_bins(call, bins);
+    call.template require_holds<Index>("Bins", n);
+    call.prefix_of(permutation_storage_, "permutation", n);
+    call.prefix_of(offset_storage_, "offsets", bins + 1);
+  }
+
  private:
   friend struct detail::BinsAccess;
   Indices permutation_storage_;
@@ -54,63 +66,33 @@ struct BinsAccess {
   }
 };
 
-/// A search for each bin reads less than a pass over the ids, and no gap of empty bins slows it.
-template <class Key, class Offsets>
-struct FindOffsets {
-  SearchableKeys<Span<Key>> ids;
-  Count stray;
-  Offsets offsets;
-  BINNACLE_INLINE void operator()(Count bin) const {
-    offsets(bin) = static_cast<typename Offsets::value_type>(ids.count_below(min(bin, stray)));
-  }
-};
-
-template <class Exec>
-void require_num_bins(const Call<Exec>& call, Count num_bins) {
-  call.require(num_bins >= 0 && num_bins <= most_sorted_groups, "the number of bins is ", num_bins,
-               ", but must be from 0 to ", most_sorted_groups);
-}
-
 template <class Tuning, class Exec, class Ids, class Permutation, class Offsets>
 void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
               const Offsets& offsets, const SortOptions& options) {
-  const Count n = size_of(ids);
-  const Count num_bins = size_of(offsets) - 1;
   call.require(!options.descending && options.begin_bit == 0 && options.end_bit == -1,
                "takes the hints nearly_sorted and algorithm, but no direction or bit window");
   require_apart(call, "permutation", permutation, "ids", ids, "offsets", offsets);
   require_apart(call, "offsets", offsets, "ids", ids);
-  // Narrow ids make narrow keys. The bins that such ids cannot name are empty, so the strays can
-  // take the key of the first of those.
-  using Id = ValueOf<Ids>;
-  using Key = UnsignedOfSize<min<std::size_t>(sizeof(Id), 4)>;
-  const Count stray =
-      sizeof(Id) < 4 ? min(num_bins, static_cast<Count>(largest<Key> >> std::is_signed_v<Id>) + 1)
-                     : num_bins;
-  using Sort = IndexSort<Tuning, Span<Key>, decltype(words_of(permutation))>;
-  const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order_of_ids<Key>(stray), options, {}, KeyUse::search,
-                words_of(permutation));
-  });
-  sorter.run(call, clamped_keys<Key>(ids, stray));
-  call.for_each("offsets", num_bins + 1,
-                FindOffsets<Key, decltype(span_of(offsets))>{sorter.searchable_keys(n), stray,
-                                                             span_of(offsets)});
+  const auto& integers = as_integers(ids);
+  Binner<Tuning, Exec, std::decay_t<decltype(integers)>, decltype(words_of(permutation)),
+         decltype(span_of(offsets))>(call, integers, size_of(offsets) - 1, options.algorithm)
+      .run(words_of(permutation), span_of(offsets));
 }
 
 }  // namespace detail
 
 /// Bins particles by id, stably, into the caller's Views: `offsets` has one element more than there
-/// are bins. An id outside the bins is stray.
+/// are bins. An id outside the bins is stray. It finds out by itself whether the ids are nearly in
+/// order, so the hint `nearly_sorted` makes no difference.
 template <class On, class Ids, class Permutation, class Offsets,
           class = std::enable_if_t<Kokkos::is_view<Permutation>::value>>
 void bin(On&& on, const Ids& ids, const Permutation& permutation, const Offsets& offsets,
          const SortOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  static_assert(are_integers<Exec, Ids>(),
+  static_assert(are_ids<Exec, Ids>(),
                 "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
-                "computed(n, f), of integers");
+                "computed(n, f), of integers, bools or enums");
   static_assert(are_writable_indices<Exec, Permutation>() && are_writable_indices<Exec, Offsets>(),
                 "binnacle::bin: the permutation and the offsets must be writable rank-1 Views of "
                 "integers that the execution space can reach");
@@ -128,9 +110,9 @@ void bin(On&& on, const Ids& ids, std::int64_t num_bins, Bins<MemorySpace, Index
          const SortOptions& options = {}) {
   using namespace detail;
   using Exec = ExecOf<On>;
-  static_assert(are_integers<Exec, Ids>(),
+  static_assert(are_ids<Exec, Ids>(),
                 "binnacle::bin: ids must be a rank-1 View that the execution space can read, or "
-                "computed(n, f), of integers");
+                "computed(n, f), of integers, bools or enums");
   static_assert(are_writable_indices<Exec, decltype(bins.offsets)>(),
                 "binnacle::bin: the execution space must be able to reach the bins");
   Call<Exec> call("bin", on);

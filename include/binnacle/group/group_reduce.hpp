@@ -2,12 +2,14 @@
 
 #include <optional>
 
+#include "binnacle/core/ids.hpp"
 #include "binnacle/core/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/core/stored.hpp"
 #include "binnacle/group/detail/dense_reducer.hpp"
 #include "binnacle/group/detail/reduce_segments.hpp"
 #include "binnacle/group/detail/reproducible.hpp"
+#include "binnacle/group/detail/tuning.hpp"
 #include "binnacle/sort/detail/index_sort.hpp"
 
 namespace binnacle {
@@ -29,7 +31,7 @@ void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& val
   const Sort sorter = call.carve([&](Arena& arena) {
     permutation = arena.take<std::uint64_t>(n);
     reducer.emplace(call.exec(), arena, n, results.components, sizeof(T));
-    return Sort(call.exec(), arena, n, order, {}, {}, KeyUse::read, {permutation});
+    return Sort(call.exec(), arena, n, order, {}, {}, true, {permutation});
   });
   sorter.run(call, clamped_keys(ids, results.rows));
   const PermutedValues<Values> sorted{values, reinterpret_cast<const Count*>(permutation)};
@@ -53,7 +55,7 @@ void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& val
   };
   const bool automatic = options.strategy == Strategy::automatic;
   const bool past_cache = results.rows * results.components * static_cast<Count>(sizeof(T)) >
-                          Tuning::cached_result_bytes;
+                          GroupTuning<Tuning>::cached_result_bytes;
   const bool partition = automatic ? past_cache && !options.sorted && Tuning::wave(call.exec()) > 1
                                    : options.strategy == Strategy::partition;
   if (partition && n > 0 && results.components > 0 && results.rows <= most_sorted_groups &&
@@ -117,16 +119,17 @@ void group_count(On&& on, const Ids& ids, const Counts& counts, const GroupOptio
   using namespace detail;
   using Exec = ExecOf<On>;
   using T = ValueOf<Counts>;
-  static_assert(are_integers<Exec, Ids>(),
+  static_assert(are_ids<Exec, Ids>(),
                 "binnacle::group_count: ids must be a rank-1 View that the execution space can "
-                "read, or computed(n, f), of integers");
+                "read, or computed(n, f), of integers, bools or enums");
   static_assert(are_writable_indices<Exec, Counts>(),
                 "binnacle::group_count: counts must be a writable rank-1 View of integers that the "
                 "execution space can reach");
   Call<Exec> call("group_count", on);
   call.template require_holds<T>("counts", size_of(ids));
   require_apart(call, "counts", counts, "ids", ids);
-  reduce_groups<TuningOf<On>>(call, ids, Ones<T>{}, table_of<T>(counts), Sum{}, options);
+  reduce_groups<TuningOf<On>>(call, as_integers(ids), Ones<T>{}, table_of<T>(counts), Sum{},
+                              options);
 }
 
 /// Sets `results(g)` to the join of the values whose id is g, or to the identity if there is none.
@@ -138,9 +141,9 @@ void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& 
   using namespace detail;
   using Exec = ExecOf<On>;
   using T = ScalarOf<ValueOf<Results>, Op>;
-  static_assert(are_integers<Exec, Ids>(),
+  static_assert(are_ids<Exec, Ids>(),
                 "binnacle::group_reduce: ids must be a rank-1 View that the execution space can "
-                "read, or computed(n, f), of integers");
+                "read, or computed(n, f), of integers, bools or enums");
   static_assert(are_values<Exec, Values> && are_results<Exec, Results>,
                 "binnacle::group_reduce: values must be computed(n, f) or a View of rank 1 or 2, "
                 "and results a writable one, that the execution space can reach");
@@ -151,7 +154,8 @@ void group_reduce(On&& on, const Ids& ids, const Values& values, const Results& 
   call.require_size("values", rows_of(values), "ids", size_of(ids));
   require_components(call, values_of<T>(values), table_of<T>(results));
   require_apart(call, "results", results, "values", values, "ids", ids);
-  reduce_groups<TuningOf<On>>(call, ids, values_of<T>(values), table_of<T>(results), op, options);
+  reduce_groups<TuningOf<On>>(call, as_integers(ids), values_of<T>(values), table_of<T>(results),
+                              op, options);
 }
 
 }  // namespace binnacle

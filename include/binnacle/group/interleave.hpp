@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binnacle/group/bin.hpp"
+#include "binnacle/sort/detail/index_sort.hpp"
 
 namespace binnacle {
 namespace detail {

@@ -1,10 +1,41 @@
 #pragma once
 
-#include "binnacle/group/detail/permuter.hpp"
+#include "binnacle/group/detail/mover.hpp"
 #include "binnacle/group/fields.hpp"
 
 namespace binnacle {
 namespace detail {
+
+struct CheckPermutation {
+  AnyIndices indices;
+  Count bound;
+  /// One bit for each of the first `unique` rows, none of which may come twice.
+  unsigned* taken;
+  Count unique;
+
+  BINNACLE_INLINE void operator()(Count i) const {
+    const Count row = indices(i);
+    if (row < 0 || row >= bound)
+      Kokkos::abort("binnacle: a permutation names a row that is not there");
+    const unsigned bit = 1U << row % 32;
+    if (row < unique && (Kokkos::atomic_fetch_or(&taken[row / 32], bit) & bit) != 0) {
+      Kokkos::abort("binnacle: a permutation names a row twice");
+    }
+  }
+};
+
+/// An unpermute must name no row twice. The bits that check this lie in the move's temporary, which
+/// an in-place field gives one byte per index at least. So with m indices, only rows below 8 m
+/// count.
+template <class Exec>
+void check_permutation(const Call<Exec>& call, const AnyIndices& indices, Count rows, bool inverse,
+                       const MovingFields& fields, char* temporary) {
+  const Count bound = min(fields.indexed_rows, fields.in_place_rows);
+  const Count unique = inverse && fields.widest_in_place > 0 ? min(bound, 8 * rows) : 0;
+  auto* const taken = reinterpret_cast<unsigned*>(temporary);
+  call.for_each("check", ceil_div<Count>(unique, 32), Fill<unsigned>{taken, 0});
+  call.for_each("check", rows, CheckPermutation{indices, bound, taken, unique});
+}
 
 template <class On, class Permutation, class... Each>
 void permute_fields(const char* name, bool inverse, On& on, const Permutation& permutation,
@@ -14,10 +45,19 @@ void permute_fields(const char* name, bool inverse, On& on, const Permutation& p
                 "binnacle::permute, unpermute: the permutation must be a rank-1 View of integers "
                 "that the execution space can read, such as bins.permutation");
   Call<Exec> call(name, on);
-  const auto& fields = fields_of<Exec>(each...);
-  Permuter<TuningOf<On>, Exec>(call, AnyIndices::of(permutation), size_of(permutation), inverse,
-                               FieldList::of(call, fields))
-      .run();
+  const auto& list = fields_of<Exec>(each...);
+  const auto indices = AnyIndices::of(permutation);
+  const Count rows = size_of(permutation);
+  // The permutation may name any row on its side of a move.
+  const Count any = largest<Count>;
+  const MovingFields fields(call, FieldList::of(call, list), "the permutation", rows,
+                            {inverse ? rows : any, inverse ? any : rows});
+  if (rows == 0) return;
+  fields.require_apart(call, "the permutation", Footprint::of(permutation), false);
+  Mover<TuningOf<On>, Exec> mover(call, fields, rows);
+  [[maybe_unused]] char* const temporary = mover.carve();
+  if constexpr (debug_checks) check_permutation(call, indices, rows, inverse, fields, temporary);
+  mover.run(inverse ? RowMap{{}, indices, {rows}} : RowMap{indices, {}, {rows}});
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -49,6 +50,18 @@ class Exchange {
   std::int64_t size_before() const { return state_.plan ? state_.plan->sent.back() : 0; }
   /// The number of particles on the lower ranks after the sort.
   std::int64_t offset() const { return state_.offset; }
+
+  /// Makes room for a rank that holds up to n particles, before a sort and after it. The keys and
+  /// the plan of the last sort stay valid. It does not communicate.
+  template <class On>
+  void reserve(On&& on, std::int64_t n) {
+    const detail::Call<detail::ExecOf<On>> call("mpi::Exchange::reserve", on);
+    call.require(n >= 0, "the number of particles is ", n);
+    call.template require_holds<Index>("the exchange", n - 1);
+    call.prefix_of(state_.key_storage, "keys", n);
+    call.prefix_of(state_.sent_storage, "sent", n);
+    call.prefix_of(state_.merged_storage, "merged", n);
+  }
 
   /// The first and the last rank that hold a key equal to `key` in the sorted bits; ranks between
   /// them may be empty. For a key that none holds, both are the rank of the next key, or else of
@@ -106,6 +119,8 @@ class Exchange {
     Kokkos::View<Index*, MemorySpace> sent_storage;
     Kokkos::View<Index*, MemorySpace> merged_storage;
     Kokkos::View<Key*, MemorySpace> keys;
+    /// These keep the plan's arrays alive when the storage is replaced.
+    std::array<Kokkos::View<Index*, MemorySpace>, 2> planned;
     std::optional<detail::ExchangePlan> plan;
     detail::KeyOrder<Stored> order{};
     /// The ranks that are not empty.
@@ -140,7 +155,7 @@ struct ExchangeAccess {
                   "can read, or computed(n, f), of numbers");
     using Stored = StoredKey<Key>;
     auto& state = exchange.state_;
-    state = {state.key_storage, state.sent_storage, state.merged_storage, {}, {}, {}, {}, 0};
+    state = {state.key_storage, state.sent_storage, state.merged_storage, {}, {}, {}, {}, {}, 0};
     const auto stored_keys = [&](Count size) {
       return span_as<Stored>(call.prefix_of(state.key_storage, "keys", size));
     };
@@ -166,6 +181,7 @@ struct ExchangeAccess {
                          });
 
     state.keys = call.prefix_of(state.key_storage, "keys", m);
+    state.planned = {state.sent_storage, state.merged_storage};
     state.plan = {comm, std::move(sent), std::move(received), AnyIndices::of(state.sent_storage),
                   AnyIndices::of(state.merged_storage)};
     const auto bits_at = [&](Count i) -> std::uint64_t {

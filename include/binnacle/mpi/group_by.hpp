@@ -61,6 +61,7 @@ auto group_by(On&& on, const Communicator& comm, const Keys& keys, const Values&
   comm.together([&] {
     call.require_size("values", rows_of(values), "keys", size_of(keys));
     exact = wants_fixed_point<T, Op>(call, options.reproducible, size_of(keys));
+    call.expect_unknown_nesting();
     local.emplace(call, keys, components, options, false);
   });
 

@@ -5,6 +5,7 @@
 #include "binnacle/core/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/sort/options.hpp"
 
 namespace binnacle {
@@ -50,7 +51,7 @@ struct SortShortSegments {
     Key key;
     std::uint16_t segment_start;
   };
-  using Shape = typename Tuning::template Merge<sizeof(Tagged)>;
+  using Shape = typename SortTuning<Tuning>::template Merge<sizeof(Tagged)>;
   using Sort = TeamMergeSort<Shape, Tagged>;
   union Scratch {
     typename Sort::Scratch sort;
@@ -91,7 +92,7 @@ struct SortShortSegments {
 /// A host thread sorts its short segments one by one.
 template <class Tuning, class AnyBuffers, class Offsets>
 struct SortShortSegments<Tuning, AnyBuffers, Offsets, true> {
-  using Shape = typename Tuning::Bucket;
+  using Shape = typename SortTuning<Tuning>::Bucket;
   using Scratch = typename HostBucketSort<AnyBuffers>::Scratch;
   static constexpr Count window = Tuning::grain;
 

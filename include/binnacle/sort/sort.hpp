@@ -21,6 +21,10 @@ void sort_in_place(Call<Exec>& call, const Keys& keys, const ValueSpan& values,
   sorter.run(call, buffers);
 }
 
+/// Whether values go to the forms of sort_by_key in group/sort_fields.hpp.
+template <class Values>
+inline constexpr bool moves_as_field = rank_of<Values>() > 1;
+
 }  // namespace detail
 
 /// Sorts integer, float or double keys in place.
@@ -35,7 +39,9 @@ void sort(On&& on, const Keys& keys, const SortOptions& options = {}) {
 }
 
 /// Sorts the keys in place, stably, and the values, of any trivially copyable type, with them.
-template <class On, class Keys, class Values>
+/// group/sort_fields.hpp has the forms for several values, and for values of any rank.
+template <class On, class Keys, class Values,
+          std::enable_if_t<!detail::moves_as_field<Values>, int> = 0>
 void sort_by_key(On&& on, const Keys& keys, const Values& values, const SortOptions& options = {}) {
   using namespace detail;
   static_assert(are_sortable_keys<ExecOf<On>, Keys>(),

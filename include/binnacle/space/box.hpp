@@ -25,11 +25,39 @@ struct Axis {
   /// Where cell 0 begins. It is 0 with a scale of 0, so that no distance from it is infinite.
   double origin;
   bool periodic;
+  /// The bits of the least scaled coordinate that may be outside the box.
+  std::uint64_t beyond;
 
   BINNACLE_INLINE static Axis of(double lower, double upper, bool periodic, double cells) {
     const double scale = cells / (upper - lower);
     const bool has_scale = is_finite(scale) && scale > 0;
-    return {lower, upper, cells, has_scale ? scale : 0, has_scale ? lower : 0, periodic};
+    const double end = has_scale ? min(cells, (upper - lower) * scale) : 0;
+    return {lower,
+            upper,
+            cells,
+            has_scale ? scale : 0,
+            has_scale ? lower : 0,
+            periodic,
+            bit_cast<std::uint64_t>(end)};
+  }
+
+  /// Finds the cells of a point that is inside the box on every axis, as nearly all points are, and
+  /// otherwise returns false. As integers, the bits of negative numbers, infinities and NaN are all
+  /// above those of any positive number, so an axis takes one comparison. It has up to 2^31 cells.
+  template <int D, class Point>
+  BINNACLE_INLINE static bool inner_cells(const Axis (&axes)[D], const Point& point,
+                                          std::uint32_t (&cell)[D]) {
+    double scaled[D];
+    bool inner = true;
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      scaled[axis] = (point[axis] - axes[axis].origin) * axes[axis].scale;
+      inner &= bit_cast<std::uint64_t>(scaled[axis]) < axes[axis].beyond;
+    }
+    if (!inner) return false;
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) cell[axis] = static_cast<int>(scaled[axis]);
+    return true;
   }
 
   BINNACLE_INLINE bool contains(double x) const {

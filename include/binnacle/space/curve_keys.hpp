@@ -29,10 +29,12 @@ struct CurveKeyAt {
   BINNACLE_INLINE Point<D> fetch(Count i) const { return points(i); }
 
   BINNACLE_INLINE Key finish(const Point<D>& point) const {
-    if (!is_finite_point<D>(point)) return largest<Key>;
     std::uint32_t cell[D];
-    BINNACLE_UNROLL
-    for (int axis = 0; axis < D; ++axis) cell[axis] = axes[axis].cell(point[axis]);
+    if (!Axis::inner_cells(axes, point, cell)) {
+      if (!is_finite_point<D>(point)) return largest<Key>;
+      BINNACLE_UNROLL
+      for (int axis = 0; axis < D; ++axis) cell[axis] = axes[axis].cell(point[axis]);
+    }
     return curve == Curve::hilbert ? hilbert(cell[0], cell[1], cell[D - 1])
                                    : interleave_bits<Key>(cell);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "binnacle/space/detail/deposit_tiles.hpp"
+#include "binnacle/space/detail/tuning.hpp"
 
 namespace binnacle {
 
@@ -73,7 +74,7 @@ void deposit(On&& on, const Positions& positions, const Weights& weights, const 
   if (!options.accumulate)
     call.for_each("clear", grid.num_cells(), ClearField<T, D>{cells, grid.cells()});
   call.teams(
-      "tiles", ceil_div(points.n, Tuning::records_share),
+      "tiles", ceil_div(points.n, DepositTuning<Tuning>::deposit_share),
       DepositTiles<Tuning, std::decay_t<decltype(points)>, decltype(reader_of(weights)), T, D>{
           points, reader_of(weights), Stencils<D>(grid, options.scheme), cells});
 }

@@ -43,12 +43,17 @@ class Grid {
   }
 
   BINNACLE_INLINE std::int64_t cell_id(const Kokkos::Array<double, D>& point) const {
+    std::uint32_t cell[D];
+    if (!detail::Axis::inner_cells(axes_, point, cell)) {
+      BINNACLE_UNROLL
+      for (int axis = 0; axis < D; ++axis) {
+        if (!axes_[axis].contains(point[axis])) return -1;
+        cell[axis] = axes_[axis].cell(point[axis]);
+      }
+    }
     std::int64_t id = 0;
     BINNACLE_UNROLL
-    for (int axis = 0; axis < D; ++axis) {
-      if (!axes_[axis].contains(point[axis])) return -1;
-      id = id * cells_[axis] + axes_[axis].cell(point[axis]);
-    }
+    for (int axis = 0; axis < D; ++axis) id = id * cells_[axis] + cell[axis];
     return id;
   }
 
@@ -64,8 +69,19 @@ template <class Points, int D, class Memory>
 struct CellIdAt {
   Points points;
   Grid<D> grid;
-  BINNACLE_INLINE std::int64_t operator()(Count i) const { return grid.cell_id(points(i)); }
+  BINNACLE_INLINE std::int64_t operator()(Count i) const { return finish(fetch(i)); }
+  BINNACLE_INLINE Point<D> fetch(Count i) const { return points(i); }
+  BINNACLE_INLINE std::int64_t finish(const Point<D>& point) const { return grid.cell_id(point); }
 };
+
+template <class Real, int D, class Memory>
+BINNACLE_INLINE void read_ahead(const Computed<CellIdAt<StoredPoints<Real, D>, D, Memory>>& ids,
+                                Count i) {
+  for (const auto& axis : ids.f.points.axes) prefetch(axis.data + i * axis.stride);
+}
+
+template <class Points, int D, class Memory>
+inline constexpr bool is_repeatable<Computed<CellIdAt<Points, D, Memory>>> = Points::repeatable;
 
 template <class Exec, class Points, int D, class Memory>
 inline constexpr bool can_run_on<Exec, CellIdAt<Points, D, Memory>> = Kokkos::SpaceAccessibility<

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "binnacle/core/floats.hpp"
+#include "binnacle/core/head.hpp"
 #include "binnacle/core/overlap.hpp"
 #include "binnacle/core/span.hpp"
 
@@ -39,6 +40,14 @@ detail::Columns<View, 2> columns(const View& x, const View& y) {
 template <class View>
 detail::Columns<View, 3> columns(const View& x, const View& y, const View& z) {
   return {{x, y, z}};
+}
+
+/// The first n of those positions.
+template <class View, int D>
+auto head(const detail::Columns<View, D>& positions, std::int64_t n) {
+  detail::Columns<decltype(head(positions.views[0], n)), D> first;
+  for (int axis = 0; axis < D; ++axis) first.views[axis] = head(positions.views[axis], n);
+  return first;
 }
 
 namespace detail {

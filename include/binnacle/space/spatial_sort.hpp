@@ -33,7 +33,7 @@ auto sort_points(Call<Exec>& call, const Points& points, const Box<D>& box, cons
   hints.nearly_sorted = options.nearly_sorted;
   using Sort = IndexSort<Tuning, KeySpan, IndexSpan>;
   const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, points.n, order, hints, keys, KeyUse::read, permutation);
+    return Sort(call.exec(), arena, points.n, order, hints, keys, true, permutation);
   });
   using KeyAt = CurveKeyAt<Key, Points, D>;
   sorter.run(call, PendingKeys<KeyAt, Points::repeatable>{KeyAt(points, box, options.curve)});

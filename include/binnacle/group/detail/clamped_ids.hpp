@@ -14,15 +14,47 @@ struct ClampedIds {
   using value_type = Key;
   Ids ids;
   Count stray;
-  BINNACLE_INLINE Key operator()(Count i) const {
-    return static_cast<Key>(min<std::uint64_t>(static_cast<std::uint64_t>(ids(i)), stray));
+  BINNACLE_INLINE Key operator()(Count i) const { return clamped(ids(i)); }
+
+  // The two steps of read_tile(), for ids that have them.
+  template <class Own = Ids>
+  BINNACLE_INLINE auto fetch(Count i) const -> decltype(std::declval<Own>().f.fetch(i)) {
+    return ids.f.fetch(i);
+  }
+  template <class Fetched>
+  BINNACLE_INLINE Key finish(const Fetched& fetched) const {
+    return clamped(ids.f.finish(fetched));
+  }
+
+ private:
+  BINNACLE_INLINE Key clamped(typename Ids::value_type id) const {
+    return static_cast<Key>(min<std::uint64_t>(static_cast<std::uint64_t>(id), stray));
   }
 };
 
+template <class Ids, class Key, bool Repeatable>
+BINNACLE_INLINE void read_ahead(const PendingKeys<ClampedIds<Ids, Key>, Repeatable>& keys,
+                                Count i) {
+  read_ahead(keys.f.ids, i);
+}
+
 template <class Key = std::uint32_t, class Ids>
 auto clamped_keys(const Ids& ids, Count stray) {
-  return PendingKeys<ClampedIds<decltype(reader_of(ids)), Key>, !is_computed<Ids>>{
+  return PendingKeys<ClampedIds<decltype(reader_of(ids)), Key>, is_repeatable<Ids>>{
       {reader_of(ids), stray}};
+}
+
+/// Narrow ids make narrow keys.
+template <class Ids>
+using KeyOfIds = UnsignedOfSize<min<std::size_t>(sizeof(ValueOf<Ids>), 4)>;
+
+/// The key of the stray ids. The bins that narrow ids cannot name are empty, so the strays can take
+/// the key of the first of those.
+template <class Ids>
+Count stray_key(Count num_bins) {
+  using Id = ValueOf<Ids>;
+  if (sizeof(Id) >= 4) return num_bins;
+  return min(num_bins, static_cast<Count>(largest<KeyOfIds<Ids>> >> std::is_signed_v<Id>) + 1);
 }
 
 /// The order of keys from 0 to `highest`.

@@ -3,34 +3,34 @@
 
 #include "binnacle/group/detail/clamped_ids.hpp"
 #include "binnacle/group/detail/reduce_by_atomics.hpp"
+#include "binnacle/group/detail/tuning.hpp"
 #include "binnacle/group/options.hpp"
 #include "binnacle/sort/detail/partition.hpp"
+#include "binnacle/team/detail/probe.hpp"
 
 namespace binnacle::detail {
 
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void reduce_by_atomics(const Call<Exec>& call, const Ids& ids, const Values& values, Count n,
-                       const Table<T>& results, const Op& op, Gate gate = {},
-                       int ordered_shift = -1) {
+                       const Table<T>& results, const Op& op, int ordered_shift = -1) {
   // On a GPU, short shares keep the teams that run together close, in the input and in the results.
-  const Count teams =
-      Tuning::direct ? stream_teams<Tuning>(call.exec(), n) : ceil_div(n, Tuning::atomics_share);
-  call.teams(
-      "atomics", teams,
-      ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, gate, ordered_shift});
+  const Count teams = Tuning::direct ? stream_teams<Tuning>(call.exec(), n)
+                                     : ceil_div(n, GroupTuning<Tuning>::atomics_share);
+  call.teams("atomics", teams,
+             ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, ordered_shift});
 }
 
 template <class Tuning>
 bool fits_scratch(Count groups, std::size_t bytes_a_group) {
   return bytes_a_group == 0 ||
-         groups <= static_cast<Count>(Tuning::group_scratch_bytes / bytes_a_group);
+         groups <= static_cast<Count>(GroupTuning<Tuning>::group_scratch_bytes / bytes_a_group);
 }
 
 /// Reduces in one read of the ids: in scratch where the groups fit, and else by atomics.
 template <class Tuning, class Ids>
 struct OnePassReducer {
   /// Holds a host team's array of any type, flags included.
-  static constexpr Count array_bytes = Tuning::group_scratch_bytes / 16 * 17 + 256;
+  static constexpr Count array_bytes = GroupTuning<Tuning>::group_scratch_bytes / 16 * 17 + 256;
   Ids ids;
   Count n;
   bool allow_scratch;
@@ -89,13 +89,10 @@ struct BucketByIdPass : PlainPass {
 
   AnyMove reads_and_writes;
   Digits top_bits;
-  Gate gate;
 
   BINNACLE_INLINE const AnyMove& move() const { return reads_and_writes; }
   BINNACLE_INLINE auto keys() const { return reads_and_writes.ids; }
   BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const { return top_bits; }
-  BINNACLE_INLINE bool counts() const { return gate.open(); }
-  BINNACLE_INLINE bool scatters() const { return gate.open(); }
 };
 
 /// For results that outgrow the cache: one partition, after which the atomics of each bucket hit
@@ -115,26 +112,25 @@ class PartitionReducer {
   void run(const Call<Exec>& call, const Ids& ids, const Values& values, const Table<T>& results,
            const Op& op, bool probe) const {
     const Count n = whole_.n;
-    const Gate gate{probe ? scattered_ : nullptr};
     if (probe) {
       probe_jumps<Tuning>(call, ids, n, scattered_);
-      reduce_by_atomics<Tuning>(call, ids, values, n, results, op, {scattered_, false});
+      reduce_by_atomics<Tuning>(call.when(scattered_, false), ids, values, n, results, op);
     }
-    const int shift = max(0, bit_width(results.rows) - Tuning::bucket_by_id_bits);
+    const auto part = call.when(probe ? scattered_ : nullptr);
+    const int shift = max(0, bit_width(results.rows) - GroupTuning<Tuning>::bucket_by_id_bits);
     const BucketByIdPass<Ids, Values> pass{{},
                                            {{ids, results.rows}, values, ids_, values_},
-                                           {{shift, Tuning::bucket_by_id_bits}},
-                                           gate};
-    whole_.open(call, static_cast<int>(results.rows >> shift) + 1);
-    whole_.run(call, pass, StoredKeys{});
-    reduce_by_atomics<Tuning>(call, ids_, RowValues<T, T>{values_}, n, results, op, gate, shift);
+                                           {{shift, GroupTuning<Tuning>::bucket_by_id_bits}}};
+    whole_.open(part, static_cast<int>(results.rows >> shift) + 1);
+    whole_.run(part, pass, StoredKeys{});
+    reduce_by_atomics<Tuning>(part, ids_, RowValues<T, T>{values_}, n, results, op, shift);
   }
 
  private:
   bool* scattered_;
   Span<std::uint32_t> ids_;
   Table<T> values_;
-  WholePartition<Tuning, typename Tuning::template Pass<8>> whole_;
+  WholePartition<Tuning, typename SortTuning<Tuning>::template Pass<8>> whole_;
 };
 
 }  // namespace binnacle::detail

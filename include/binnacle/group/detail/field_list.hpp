@@ -1,4 +1,4 @@
-// What a Fields holds: its fields cut into columns, and how those are checked and batched.
+// What a Fields holds: its fields cut into columns, and how those are checked.
 #pragma once
 
 #include <algorithm>
@@ -8,33 +8,9 @@
 #include <vector>
 
 #include "binnacle/core/overlap.hpp"
-#include "binnacle/group/detail/move_columns.hpp"
+#include "binnacle/group/detail/adapted.hpp"
 
 namespace binnacle::detail {
-
-/// A move of one word of each row of an adapted field `out` to a column, or back.
-struct AdaptedWords {
-  RowMap map;
-  int word;
-  char* column;
-  bool out;
-};
-
-template <class F>
-struct MoveAdapted {
-  using Element = std::remove_reference_t<std::invoke_result_t<const F&, std::int64_t>>;
-  using Word = WordOf<Element>;
-  F f;
-  AdaptedWords words;
-
-  BINNACLE_INLINE void operator()(Count i) const {
-    const Count from = words.map.from(i);
-    const Count to = words.map.to(i);
-    Word& in_field = reinterpret_cast<Word*>(&f(words.out ? from : to))[words.word];
-    Word& in_column = reinterpret_cast<Word*>(words.column)[words.out ? to : from];
-    (words.out ? in_column : in_field) = words.out ? in_field : in_column;
-  }
-};
 
 struct FieldList {
   /// How many of a field's first rows a move may read, and how many it may write.
@@ -60,18 +36,11 @@ struct FieldList {
           .repeat(min(to_rows, reach.written), column.to_stride);
     }
   };
-  struct Adapted {
-    Count rows;
-    int words;
-    int word_bytes;
-    int field;
-    /// Takes a Call on the list's execution space.
-    std::function<void(const void* call, const AdaptedWords&)> copy;
-  };
 
   std::vector<Entry> entries;
-  std::vector<Adapted> adapted;
-  /// One for each field, which keeps its Views alive.
+  std::vector<AnyAdapted> adapted;
+  std::vector<AdaptedLaunch> launches;
+  /// One for each field, which keeps its Views or its function alive.
   std::vector<std::shared_ptr<const void>> owners;
 
   template <class Exec, class AnyFields>
@@ -80,6 +49,13 @@ struct FieldList {
     call.require(fields.list_.adapted.empty() || std::is_same_v<Exec, Own>,
                  "a list with an adapted field runs on ", Own::name(), ", not on ", Exec::name());
     return fields.list_;
+  }
+
+  /// Moves a range of each adapted field `out` to its copy, or back.
+  template <class Exec>
+  void move_adapted(const Call<Exec>& call, const std::vector<WordRange>& ranges, const RowMap& map,
+                    bool out) const {
+    for (const AdaptedLaunch& launch : launches) launch(&call, ranges.data(), map, out);
   }
 
   /// Which entries repeat an earlier one. Refuses any others whose moves would collide.
@@ -171,25 +147,75 @@ struct FieldList {
   }
 };
 
-/// Columns in batches of at most `bytes` bytes a row, or of one column.
-inline std::vector<Batch> batches(std::vector<Column> columns, int bytes) {
-  std::stable_sort(columns.begin(), columns.end(),
-                   [](const Column& a, const Column& b) { return a.bytes > b.bytes; });
-  std::vector<Batch> result;
-  for (const Column& column : columns) {
-    if (result.empty() || result.back().size() == Batch::most_columns ||
-        result.back().bytes + column.bytes > bytes) {
-      result.push_back({});
-    }
-    result.back().add(column);
-  }
-  return result;
-}
+/// The fields of one move, checked, and with each column once.
+struct MovingFields {
+  const FieldList& list;
+  FieldList::Reach reach;
+  std::vector<Column> in_place;
+  std::vector<Column> from_to;
+  /// The rows that the indices may name in every from-to field, and in every in-place one.
+  Count indexed_rows = largest<Count>;
+  Count in_place_rows = largest<Count>;
+  int widest_in_place = 0;
 
-template <class Tuning, class Exec>
-void move_directly(const Call<Exec>& call, const Batch& batch, const RowMap& map, Gate gate = {}) {
-  call.teams("move", ceil_div(map.rows, Tuning::gather_share),
-             MoveDirectly<Tuning>{batch, map, gate});
-}
+  /// Every field needs `rows` rows, which is the size of the argument `what`.
+  template <class Exec>
+  MovingFields(const Call<Exec>& call, const FieldList& fields, const char* what, Count rows,
+               const FieldList::Reach& its_reach)
+      : list(fields), reach(its_reach) {
+    const bool scatters = reach.written > rows;
+    const auto require_rows = [&](int field, Count has) {
+      call.require(has >= rows, "field ", field, " has ", has, " rows, but ", what, " has ", rows);
+    };
+    for (const AnyAdapted& adapted : list.adapted) {
+      require_rows(adapted.field, adapted.rows);
+      if (adapted.words > 0) note_in_place(adapted.rows, adapted.word_bytes);
+    }
+    for (const auto& entry : list.entries) {
+      if (!scatters) require_rows(entry.field, entry.to_rows);
+      if (reach.read <= rows) require_rows(entry.field, entry.from_rows);
+    }
+    if (rows == 0) return;
+    const std::vector<bool> repeated = list.repeats(call, reach);
+    for (std::size_t i = 0; i < repeated.size(); ++i) {
+      const auto& entry = list.entries[i];
+      if (repeated[i]) continue;
+      (entry.in_place() ? in_place : from_to).push_back(entry.column);
+      if (entry.in_place()) {
+        note_in_place(entry.to_rows, entry.column.bytes);
+        continue;
+      }
+      const Count indexed = scatters ? entry.to_rows : entry.from_rows;
+      call.require(indexed > 0, "field ", entry.field, " has no rows for ", what, " to name");
+      indexed_rows = min(indexed_rows, indexed);
+    }
+  }
+
+  /// Refuses a field that writes the argument `what`. If that argument is written too, a field must
+  /// not read it either.
+  template <class Exec>
+  void require_apart(const Call<Exec>& call, const char* what, const Footprint& argument,
+                     bool written) const {
+    for (const auto& entry : list.entries) {
+      call.require(!entry.written(reach).overlaps(argument) &&
+                       !(written && entry.read(reach).overlaps(argument)),
+                   "field ", entry.field, " is ", what, " itself, or overlaps it in memory");
+    }
+  }
+
+  template <class Exec>
+  void require_in_place(const Call<Exec>& call) const {
+    for (const auto& entry : list.entries) {
+      call.require(entry.in_place(), "field ", entry.field,
+                   " moves from one View to another, but this call moves fields in place");
+    }
+  }
+
+ private:
+  void note_in_place(Count rows, int word_bytes) {
+    in_place_rows = min(in_place_rows, rows);
+    widest_in_place = max(widest_in_place, word_bytes);
+  }
+};
 
 }  // namespace binnacle::detail

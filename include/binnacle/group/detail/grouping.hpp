@@ -8,6 +8,7 @@
 #include "binnacle/group/detail/dense_reducer.hpp"
 #include "binnacle/group/detail/reduce_segments.hpp"
 #include "binnacle/group/detail/reproducible.hpp"
+#include "binnacle/group/detail/tuning.hpp"
 #include "binnacle/sort/detail/index_sort.hpp"
 #include "binnacle/sort/runs.hpp"
 #include "binnacle/team/detail/reduce_all.hpp"
@@ -128,7 +129,7 @@ class Grouping {
 
  private:
   Count most_dense_groups() const {
-    return Tuning::group_scratch_bytes / max(sizeof(Count), components_ * sizeof(T));
+    return GroupTuning<Tuning>::group_scratch_bytes / max(sizeof(Count), components_ * sizeof(T));
   }
 
   bool is_dense(const Range& range) const {
@@ -147,8 +148,8 @@ class Grouping {
     if (options_.sorted) return;
     permutation_ = arena.take<std::uint64_t>(n_);
     const auto order = KeyOrder<StoredKey<Key>>::template of<Key>(0, end_bit, false);
-    sorter_.emplace(call_.exec(), arena, n_, order, SortOptions{}, Span<StoredKey<Key>>{},
-                    KeyUse::read, WordSpan<std::uint64_t, 1>{permutation_});
+    sorter_.emplace(call_.exec(), arena, n_, order, SortOptions{}, Span<StoredKey<Key>>{}, true,
+                    WordSpan<std::uint64_t, 1>{permutation_});
   }
 
   template <class Ids>

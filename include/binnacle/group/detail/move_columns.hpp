@@ -1,163 +1,157 @@
-// The kernels of permute. A field is cut into columns of one word a row, and a launch moves a batch
-// of columns, so the kernels know nothing of the fields' types, ranks and layouts.
+// The kernels that move a batch of columns on a GPU: directly, or by way of records.
 #pragma once
 
-#include "binnacle/core/span.hpp"
-#include "binnacle/group/detail/probe.hpp"
+#include "binnacle/group/detail/columns.hpp"
+#include "binnacle/group/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
-/// A permutation of any integer type, or with no data the identity.
-struct AnyIndices {
-  const char* data = nullptr;
-  Count stride = 0;
-  int bytes = 0;
+/// The row of an item that takes no part in a move.
+inline constexpr Count no_row = -1;
 
-  template <class View>
-  static AnyIndices of(const View& view) {
-    constexpr int size = sizeof(typename View::value_type);
-    return {reinterpret_cast<const char*>(view.data()), static_cast<Count>(view.stride(0)) * size,
-            size};
-  }
+/// A thread's words of a few columns of one width. All their reads start before any is waited for.
+template <class Shape, class Word>
+struct HeldWords {
+  static constexpr int abreast = 8;
+  const Column* columns;
+  int count;
+  Word words[abreast][Shape::items] = {};
 
-  BINNACLE_INLINE Count operator()(Count i) const {
-    if (data == nullptr) return i;
-    const char* const at = known_global(data) + i * stride;
-    if (bytes == 4) return *reinterpret_cast<const std::uint32_t*>(at);
-    if (bytes == 8) return *reinterpret_cast<const Count*>(at);
-    return bytes == 2 ? *reinterpret_cast<const std::uint16_t*>(at)
-                      : static_cast<std::uint8_t>(*at);
-  }
-};
-
-/// Strides are in bytes, and a word has 1, 2, 4 or 8.
-struct Column {
-  const char* from;
-  char* to;
-  Count from_stride;
-  Count to_stride;
-  int bytes;
-
-  template <class Word>
-  BINNACLE_INLINE Word read(Count row) const {
-    return *reinterpret_cast<const Word*>(known_global(from) + row * from_stride);
-  }
-  template <class Word>
-  BINNACLE_INLINE void write(Count row, Word word) const {
-    *reinterpret_cast<Word*>(known_global(to) + row * to_stride) = word;
-  }
-};
-
-/// Columns that make one record, widest first, so that each is aligned in it.
-struct Batch {
-  static constexpr int most_columns = 32;
-  static constexpr int most_bytes = 64;
-  Column columns[most_columns];
-  /// The number of columns of at least 8, 4, 2 and 1 bytes.
-  int ends[4];
-  int bytes;
-
-  int size() const { return ends[3]; }
-
-  void add(const Column& column) {
-    columns[size()] = column;
-    bytes += column.bytes;
-    for (int kind = 0; kind < 4; ++kind) ends[kind] += column.bytes >= 8 >> kind;
-  }
-
-  /// A record is 2^this words of 8 bytes.
-  BINNACLE_INLINE int record_bits() const { return bit_width(ceil_div(bytes, 8) - 1); }
-
-  /// Calls `body(Word{}, first, count, offset)` for groups of up to `Abreast` columns of one width,
-  /// so that it can start all their reads before it waits for one. `offset` is in the record.
-  template <int Abreast, class Body>
-  BINNACLE_INLINE void for_groups(const Body& body) const {
-    int column = 0;
-    int offset = 0;
-    const auto of_width = [&](auto word, int end) {
-      BINNACLE_NO_UNROLL
-      while (column < end) {
-        const int count = min(Abreast, end - column);
-        body(word, column, count, offset);
-        column += count;
-        offset += count * static_cast<int>(sizeof(word));
+  /// Calls `body(column, c, item, word)` for each word of the items that have a row.
+  template <class Body>
+  BINNACLE_INLINE void for_words(const Count (&rows)[Shape::items], const Body& body) {
+    BINNACLE_UNROLL
+    for (int c = 0; c < abreast; ++c) {
+      if (c >= count) break;
+      const Column column = columns[c];
+      BINNACLE_UNROLL
+      for (int item = 0; item < Shape::items; ++item) {
+        if (rows[item] != no_row) body(column, c, rows[item], words[c][item]);
       }
-    };
-    of_width(std::uint64_t{}, ends[0]);
-    of_width(std::uint32_t{}, ends[1]);
-    of_width(std::uint16_t{}, ends[2]);
-    of_width(std::uint8_t{}, ends[3]);
+    }
   }
 
-  BINNACLE_INLINE void copy_row(Count from, Count to) const {
-    for_groups<1>([&](auto word, int c, int /*count*/, int /*offset*/) {
-      columns[c].write(to, columns[c].template read<decltype(word)>(from));
+  BINNACLE_INLINE void read(const Count (&rows)[Shape::items]) {
+    for_words(rows, [](const Column& column, int, Count row, Word& word) {
+      word = column.read<Word>(row);
+    });
+  }
+  BINNACLE_INLINE void write(const Count (&rows)[Shape::items]) {
+    for_words(rows,
+              [](const Column& column, int, Count row, Word& word) { column.write(row, word); });
+  }
+
+  /// The same for an array of records that are `pitch` bytes apart. `first` is the place of the
+  /// first column's word in the first record.
+  BINNACLE_INLINE void read(const Count (&rows)[Shape::items], const char* first, int pitch) {
+    for_words(rows, [&](const Column&, int c, Count row, Word& word) {
+      word = reinterpret_cast<const Word*>(first + row * pitch)[c];
+    });
+  }
+  BINNACLE_INLINE void write(const Count (&rows)[Shape::items], char* first, int pitch) {
+    for_words(rows, [&](const Column&, int c, Count row, Word& word) {
+      reinterpret_cast<Word*>(first + row * pitch)[c] = word;
     });
   }
 };
 
-/// Row i of a move reads row `from(i)` and writes row `to(i)`.
-struct RowMap {
-  AnyIndices from;
-  AnyIndices to;
-  Count rows;
-};
+/// Calls `body(held, offset)` with a HeldWords for each group of a batch's columns, and the offset
+/// of that group in a record.
+template <class Shape, class Body>
+BINNACLE_INLINE void for_held_words(const Batch& batch, const Body& body) {
+  batch.for_groups<HeldWords<Shape, char>::abreast>(
+      [&](auto word, int first, int count, int offset) {
+        HeldWords<Shape, decltype(word)> held{batch.columns + first, count};
+        body(held, offset);
+      });
+}
+
+/// Sets `rows[item]` to `row_at(position)` for a thread's positions below `count` of a tile.
+template <class Shape, class RowAt>
+BINNACLE_INLINE void find_rows(int thread, int count, Count (&rows)[Shape::items],
+                               const RowAt& row_at) {
+  BINNACLE_UNROLL
+  for (Count& row : rows) row = no_row;
+  for_striped<Shape>(thread, count, [&](int item, int at) { rows[item] = row_at(at); });
+}
+
+/// The league for some rows, in shares of up to `share` that are shorter if the device would
+/// otherwise idle. It stays small where the rows may be far fewer than their bound.
+template <class Tuning, class Shape, class Exec>
+Count league_for(const Exec& exec, const RowCount& rows, Count share = Shape::tile) {
+  const Count filling = min(ceil_div<Count>(rows.most, Shape::tile), 2 * Tuning::wave(exec));
+  return rows.actual != nullptr ? filling : max(filling, ceil_div(rows.most, share));
+}
 
 /// Moves each column straight to its destination.
+///
+/// A thread usually takes all the columns of a row. If many rows come from far away, the lines that
+/// they share with other rows would leave the cache before those are moved. Then `*by_column` is
+/// set, and the league goes through the columns one by one.
 template <class Tuning>
 struct MoveDirectly {
-  using Shape = typename Tuning::Gather;
+  using Shape = typename GroupTuning<Tuning>::Gather;
   using Scratch = NoScratch;
-  // A host thread does best on one column at a time.
-  static constexpr int abreast = Tuning::direct ? 1 : 8;
   Batch batch;
   RowMap map;
-  Gate gate;
+  const bool* by_column;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
-    if (!gate.open()) return;
+    const int teams_per_column = team.league_size() / batch.size();
+    if (by_column != nullptr && teams_per_column > 0 && *by_column)
+      return move_one_column(team, teams_per_column);
+    for_tiles_of_share<Shape>(team, map.rows(), [&](Count begin, int count) {
+      Count from[Shape::items];
+      Count to[Shape::items];
+      find_rows<Shape>(team.team_rank(), count, from, [&](int at) { return map.from(begin + at); });
+      find_rows<Shape>(team.team_rank(), count, to, [&](int at) { return map.to(begin + at); });
+      for_held_words<Shape>(batch, [&](auto& held, int /*offset*/) {
+        held.read(from);
+        held.write(to);
+      });
+    });
+  }
+
+ private:
+  template <class Team>
+  BINNACLE_INLINE void move_one_column(const Team& team, int teams) const {
+    using Long = detail::Shape<typename Shape::Warp, Shape::threads, 8>;
     const int thread = team.team_rank();
-    for_tiles_of_share<Shape>(team, map.rows, [&](Count begin, int rows) {
-      Count from[Shape::items] = {};
-      Count to[Shape::items] = {};
-      for_striped<Shape>(thread, rows, [&](int item, int at) {
-        from[item] = map.from(begin + at);
-        to[item] = map.to(begin + at);
-      });
-      batch.for_groups<abreast>([&](auto word, int first, int count, int /*offset*/) {
-        using ColumnWord = decltype(word);
-        ColumnWord held[abreast][Shape::items] = {};
+    const int own = team.league_rank() / teams;
+    const Count rows = map.rows();
+    batch.for_groups<1>([&](auto word, int c, int /*count*/, int /*offset*/) {
+      if (c != own) return;
+      using ColumnWord = decltype(word);
+      const Column column = batch.columns[c];
+      for (Count tile = team.league_rank() % teams; tile * Long::tile < rows; tile += teams) {
+        const Count begin = tile * Long::tile;
+        const int count = static_cast<int>(min<Count>(Long::tile, rows - begin));
+        Count from[Long::items];
+        ColumnWord held[Long::items];
         BINNACLE_UNROLL
-        for (int c = 0; c < abreast; ++c) {
-          if (c >= count) break;
-          const Column column = batch.columns[first + c];
-          for_striped<Shape>(thread, rows, [&](int item, int) {
-            held[c][item] = column.read<ColumnWord>(from[item]);
-          });
-        }
+        for (int item = 0; item < Long::items; ++item)
+          from[item] = begin + min(item * Long::threads + thread, count - 1);
+        map.from.replace(from);
         BINNACLE_UNROLL
-        for (int c = 0; c < abreast; ++c) {
-          if (c >= count) break;
-          const Column column = batch.columns[first + c];
-          for_striped<Shape>(thread, rows,
-                             [&](int item, int) { column.write(to[item], held[c][item]); });
-        }
-      });
+        for (int item = 0; item < Long::items; ++item)
+          held[item] = column.read<ColumnWord>(from[item]);
+        for_striped<Long>(thread, count,
+                          [&](int item, int at) { column.write(map.to(begin + at), held[item]); });
+      }
     });
   }
 };
 
-/// Packs rows into records, or unpacks records into rows. Rows are taken in order, and row i goes
-/// with record `place(i)`, so the random accesses are of whole records.
+/// Packs rows into records, or unpacks records into rows. Row `row(i)` goes with record `place(i)`.
+/// The rows are in order, so the random accesses are of whole records.
 ///
 /// A place past the last record is a far row: a row of an in-place field that lies beyond those
 /// that are packed. No move both reads and writes a far row, so it is copied directly.
 template <class Tuning, bool Pack>
 struct MoveRecords {
-  using Shape = typename Tuning::Records;
+  using Shape = typename GroupTuning<Tuning>::Records;
   static constexpr int most_words = Batch::most_bytes / 8;
-  static constexpr int abreast = Tuning::direct ? 1 : 8;
   struct Scratch {
     /// One word of padding keeps neighbouring rows on different banks.
     std::uint64_t words[Shape::tile][most_words + 1];
@@ -165,17 +159,16 @@ struct MoveRecords {
   };
 
   Batch batch;
+  AnyIndices row;
   AnyIndices place;
-  Count rows;
+  RowCount rows;
   std::uint64_t* records;
   Count num_records;
-  Gate gate;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (!gate.open()) return;
     const int thread = team.team_rank();
-    for_tiles_of_share<Shape>(team, rows, [&](Count begin, int count) {
+    for_tiles_of_share<Shape>(team, rows(), [&](Count begin, int count) {
       for_striped<Shape>(thread, count,
                          [&](int, int at) { scratch.places[at] = place(begin + at); });
       if constexpr (Pack) move_rows(scratch, thread, begin, count);
@@ -185,38 +178,27 @@ struct MoveRecords {
       if constexpr (!Pack) move_rows(scratch, thread, begin, count);
       BINNACLE_NO_UNROLL
       for (int at = thread; at < count; at += Shape::threads) {
-        const Count row = scratch.places[at];
-        if (row >= num_records) batch.copy_row(Pack ? begin + at : row, Pack ? row : begin + at);
+        const Count far = scratch.places[at];
+        if (far >= num_records)
+          batch.copy_row(Pack ? row(begin + at) : far, Pack ? far : row(begin + at));
       }
     });
   }
 
  private:
   BINNACLE_INLINE void move_rows(Scratch& scratch, int thread, Count begin, int count) const {
-    batch.for_groups<abreast>([&](auto word, int first, int columns, int offset) {
-      using ColumnWord = decltype(word);
-      ColumnWord held[abreast][Shape::items] = {};
-      const auto for_cells = [&](const auto& body) {
-        BINNACLE_UNROLL
-        for (int c = 0; c < abreast; ++c) {
-          if (c >= columns) break;
-          const Column column = batch.columns[first + c];
-          for_striped<Shape>(thread, count, [&](int item, int at) {
-            char* const record = reinterpret_cast<char*>(scratch.words[at]);
-            body(column, begin + at, reinterpret_cast<ColumnWord*>(record + offset)[c],
-                 held[c][item]);
-          });
-        }
-      };
+    Count in_field[Shape::items];
+    Count in_tile[Shape::items];
+    find_rows<Shape>(thread, count, in_field, [&](int at) { return row(begin + at); });
+    find_rows<Shape>(thread, count, in_tile, [](int at) { return at; });
+    for_held_words<Shape>(batch, [&](auto& held, int offset) {
+      char* const first = reinterpret_cast<char*>(scratch.words) + offset;
       if constexpr (Pack) {
-        for_cells([](const Column& column, Count row, ColumnWord&, ColumnWord& own) {
-          own = column.read<ColumnWord>(row);
-        });
-        for_cells([](const Column&, Count, ColumnWord& cell, ColumnWord& own) { cell = own; });
+        held.read(in_field);
+        held.write(in_tile, first, sizeof(scratch.words[0]));
       } else {
-        for_cells([](const Column& column, Count row, ColumnWord& cell, ColumnWord&) {
-          column.write(row, cell);
-        });
+        held.read(in_tile, first, sizeof(scratch.words[0]));
+        held.write(in_field);
       }
     });
   }
@@ -226,8 +208,6 @@ struct MoveRecords {
     const int bits = batch.record_bits();
     if constexpr (Shape::threads == 1) {
       // Copies of bytes, since the rows' words have other types.
-      for (int at = 0; at < count; ++at)
-        prefetch(records + (min(scratch.places[at], num_records) << bits));
       for (int at = 0; at < count; ++at) {
         if (scratch.places[at] >= num_records) continue;
         std::uint64_t* const record = records + (scratch.places[at] << bits);

@@ -2,8 +2,8 @@
 // one id combine their values, and a small cache in scratch gathers the ids that come often.
 #pragma once
 
-#include "binnacle/group/detail/probe.hpp"
 #include "binnacle/group/detail/reduce_in_scratch.hpp"
+#include "binnacle/group/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -113,9 +113,9 @@ BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group,
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceByAtomics {
   using T = typename Values::Scalar;
-  using Shape = ShapeFor<typename Tuning::Atomics, Values>;
+  using Shape = ShapeFor<typename GroupTuning<Tuning>::Atomics, Values>;
   using Warp = typename Shape::Warp;
-  using Cache = GroupCache<Shape, T, Op, Tuning::group_cache_bytes>;
+  using Cache = GroupCache<Shape, T, Op, GroupTuning<Tuning>::group_cache_bytes>;
   using Scratch = typename Cache::Scratch;
 
   Ids ids;
@@ -123,13 +123,11 @@ struct ReduceByAtomics {
   Op op;
   Count n;
   Table<T> results;
-  Gate gate;
   /// If not -1, the ids are stored, and `id >> ordered_shift` ascends.
   int ordered_shift;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (!gate.open()) return;
     const int thread = team.team_rank();
     const Warp warp(team);
     const Table<T> table = results;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binnacle/group/detail/components.hpp"
+#include "binnacle/group/detail/tuning.hpp"
 #include "binnacle/team/group_reduce.hpp"
 
 namespace binnacle::detail {
@@ -36,10 +37,10 @@ struct ReduceInScratch {
   using T = typename Values::Scalar;
   /// Stored ids and narrow values need few registers, and gain from more teams at once.
   static constexpr bool light = !is_computed<Ids> && sizeof(BlockOf<Values>) <= 16;
-  using Shape =
-      ShapeFor<std::conditional_t<light, typename Tuning::GroupArray, typename Tuning::Stream>,
-               Values>;
-  static constexpr int capacity = Tuning::group_scratch_bytes / sizeof(T);
+  using Shape = ShapeFor<
+      std::conditional_t<light, typename GroupTuning<Tuning>::GroupArray, typename Tuning::Stream>,
+      Values>;
+  static constexpr int capacity = GroupTuning<Tuning>::group_scratch_bytes / sizeof(T);
   using Reduce = TeamGroupReduce<Shape, T, Op, capacity>;
   /// A host team's array is larger than scratch can be, and is a piece of the workspace.
   using Scratch = std::conditional_t<Tuning::direct, NoScratch, typename Reduce::Scratch>;

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "binnacle/group/detail/mover.hpp"
 #include "binnacle/group/fields.hpp"
 #include "binnacle/mpi/detail/collectives.hpp"
 #include "binnacle/mpi/detail/transfer.hpp"
@@ -28,17 +29,16 @@ class FieldExchange {
         comm_(plan.comm),
         list_(list),
         transfer_(comm_, back ? plan.received : plan.sent, back ? plan.sent : plan.received),
-        pack_{plan.sent_order, {}, plan.sent.back()},
-        unpack_{plan.merged_order, {}, plan.received.back()} {
+        pack_{plan.sent_order, {}, {plan.sent.back()}},
+        unpack_{plan.merged_order, {}, {plan.received.back()}} {
     if (back) {
-      pack_ = {{}, plan.merged_order, plan.received.back()};
-      unpack_ = {{}, plan.sent_order, plan.sent.back()};
+      pack_ = {{}, plan.merged_order, {plan.received.back()}};
+      unpack_ = {{}, plan.sent_order, {plan.sent.back()}};
     }
     std::uint64_t widths = 0;
     for (const auto& entry : list.entries) widths = scramble(widths + entry.column.bytes);
     for (const auto& adapted : list.adapted) {
       widths = scramble(widths + adapted.words) + adapted.word_bytes;
-      widest_adapted_ = max(widest_adapted_, adapted.word_bytes);
     }
     require_same(call, comm_, "fields or direction", {static_cast<Count>(widths), back});
   }
@@ -52,13 +52,7 @@ class FieldExchange {
       transfer_.reserve(call_, widest_record(bytes));
     });
     for (const Batch& batch : all_batches(bytes)) move(batch);
-    for (const auto& adapted : list_.adapted) {
-      for (int word = 0; word < adapted.words; ++word) {
-        adapted.copy(&call_, {pack_, word, outgoing_, true});
-        transfer_.run(call_, outgoing_, incoming_, adapted.word_bytes);
-        adapted.copy(&call_, {unpack_, word, incoming_, false});
-      }
-    }
+    for (std::size_t field = 0; field < list_.adapted.size(); ++field) move_adapted(field, bytes);
   }
 
  private:
@@ -66,9 +60,9 @@ class FieldExchange {
   enum Kind : Count { from_to, in_place, repeated, unknown };
 
   void require_rows(int field, Count from_rows, Count to_rows) const {
-    call_.require(from_rows >= pack_.rows && to_rows >= unpack_.rows, "on rank ", comm_.rank(),
-                  ", field ", field, " moves from ", from_rows, " rows to ", to_rows,
-                  ", but the exchange from ", pack_.rows, " to ", unpack_.rows);
+    call_.require(from_rows >= pack_.rows.most && to_rows >= unpack_.rows.most, "on rank ",
+                  comm_.rank(), ", field ", field, " moves from ", from_rows, " rows to ", to_rows,
+                  ", but the exchange from ", pack_.rows.most, " to ", unpack_.rows.most);
   }
 
   void agree_on_columns() {
@@ -76,7 +70,7 @@ class FieldExchange {
     comm_.together([&] {
       for (const auto& adapted : list_.adapted)
         require_rows(adapted.field, adapted.rows, adapted.rows);
-      const std::vector<bool> repeats = list_.repeats(call_, {pack_.rows, unpack_.rows});
+      const std::vector<bool> repeats = list_.repeats(call_, {pack_.rows.most, unpack_.rows.most});
       for (const auto& entry : list_.entries) {
         require_rows(entry.field, entry.from_rows, entry.to_rows);
         own.push_back(entry.to_rows == 0    ? unknown
@@ -99,6 +93,7 @@ class FieldExchange {
   int agree_on_batch_bytes() {
     Count total = 0;
     for (const auto& entry : list_.entries) total += entry.column.bytes;
+    for (const auto& adapted : list_.adapted) total += adapted.words * adapted.word_bytes;
     auto bytes = static_cast<int>(min<Count>(Batch::most_bytes, 8 * ceil_div<Count>(total, 16)));
     while (bytes > 1 && !call_.fits([&](Arena& arena) { return take(arena, bytes); })) bytes /= 2;
     return static_cast<int>(all_reduce(comm_, {bytes}, MPI_MIN)[0]);
@@ -114,28 +109,51 @@ class FieldExchange {
     return ceil_div(batch.bytes, batch.columns[0].bytes) * batch.columns[0].bytes;
   }
 
+  // The words of an adapted field that travel together.
+  static int words_at_once(const AnyAdapted& adapted, int bytes) {
+    return min(adapted.words, max(1, bytes / adapted.word_bytes));
+  }
+
   int widest_record(int bytes) const {
-    int widest = widest_adapted_;
+    int widest = 0;
+    for (const auto& adapted : list_.adapted)
+      widest = max(widest, words_at_once(adapted, bytes) * adapted.word_bytes);
     for (const Batch& batch : all_batches(bytes)) widest = max(widest, record_bytes(batch));
     return widest;
   }
 
   char* take(Arena& arena, int bytes) {
-    outgoing_ = arena.take<char>(pack_.rows * widest_record(bytes));
-    return incoming_ = arena.take<char>(unpack_.rows * widest_record(bytes));
+    outgoing_ = arena.take<char>(pack_.rows.most * widest_record(bytes));
+    return incoming_ = arena.take<char>(unpack_.rows.most * widest_record(bytes));
   }
 
   void move(const Batch& batch) const {
     Batch out = batch;
     Batch in = batch;
     for (int c = 0, offset = 0; c < batch.size(); offset += batch.columns[c++].bytes) {
-      out.columns[c].to = pack_.rows > 0 ? outgoing_ + offset : nullptr;
-      in.columns[c].from = unpack_.rows > 0 ? incoming_ + offset : nullptr;
+      out.columns[c].to = pack_.rows.most > 0 ? outgoing_ + offset : nullptr;
+      in.columns[c].from = unpack_.rows.most > 0 ? incoming_ + offset : nullptr;
       in.columns[c].from_stride = out.columns[c].to_stride = record_bytes(batch);
     }
     move_directly<Tuning>(call_, out, pack_);
     transfer_.run(call_, outgoing_, incoming_, record_bytes(batch));
     move_directly<Tuning>(call_, in, unpack_);
+  }
+
+  void move_adapted(std::size_t field, int bytes) const {
+    const AnyAdapted& adapted = list_.adapted[field];
+    std::vector<WordRange> ranges(list_.adapted.size());
+    WordRange& range = ranges[field];
+    for (; range.first < adapted.words; range.first += range.count) {
+      range.count = min(words_at_once(adapted, bytes), adapted.words - range.first);
+      range.word_stride = adapted.word_bytes;
+      range.row_stride = range.count * range.word_stride;
+      range.copy = outgoing_;
+      list_.move_adapted(call_, ranges, pack_, true);
+      transfer_.run(call_, outgoing_, incoming_, range.row_stride);
+      range.copy = incoming_;
+      list_.move_adapted(call_, ranges, unpack_, false);
+    }
   }
 
   Call<Exec>& call_;
@@ -144,7 +162,6 @@ class FieldExchange {
   Transfer transfer_;
   RowMap pack_;
   RowMap unpack_;
-  int widest_adapted_ = 0;
   /// By kind.
   std::vector<Column> columns_[2];
   char* outgoing_ = nullptr;

@@ -29,10 +29,10 @@ class GroupOwners {
   template <class T>
   using Rows = Kokkos::View<T**, Kokkos::LayoutRight, Memory>;
 
-  /// `keys` are this rank's, ascending and each once.
-  GroupOwners(const Call<Exec>& whole, const mpi::Communicator& comm,
+  /// `keys` are this rank's, ascending and each once. The call's temporaries are held meanwhile.
+  GroupOwners(Call<Exec>& call, const mpi::Communicator& comm,
               const Kokkos::View<Key*, Memory>& keys)
-      : call_(whole, Apart{}), comm_(comm) {
+      : call_(call), hold_(call), comm_(comm) {
     mpi::Balance<> balance;
     balance.keep_equal_keys_together = true;
     ExchangeAccess::fill<Tuning>(
@@ -88,7 +88,8 @@ class GroupOwners {
   }
 
  private:
-  Call<Exec> call_;
+  Call<Exec>& call_;
+  typename Call<Exec>::Hold hold_;
   const mpi::Communicator& comm_;
   mpi::Exchange<Key, Memory, Count> exchange_;
   KeyRuns<Key, Memory> runs_;

@@ -22,10 +22,10 @@ class Transfer {
     auto& shared = *comm_.shared_;
     const auto bytes = static_cast<std::size_t>((sent_.back() + received_.back()) * row_bytes);
     if (!staged<Exec>() || bytes <= shared.stage_bytes) return;
+    const std::size_t capacity = grown_size(std::exchange(shared.stage_bytes, 0), bytes);
     shared.stage.reset();
-    shared.stage_bytes = 0;
-    shared.stage.reset(new char[bytes]);
-    shared.stage_bytes = bytes;
+    shared.stage.reset(new char[capacity]);
+    shared.stage_bytes = capacity;
   }
 
   /// Collective. Waits for the instance, and returns once all has arrived.

@@ -1,12 +1,77 @@
 #pragma once
 
+#include "binnacle/core/span.hpp"
 #include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
 
-/// A stable selection of some of the indices [0, n), in two launches of this kernel with a scan in
-/// between: without a `write`, it counts. `Select` has `chosen(i)` and `write(rank, i)`.
-template <class Tuning, class Select>
+/// Keeps each answer of `Choose` as a byte, so that it is asked only once.
+template <class Choose>
+struct StoreChoices {
+  Choose choose;
+  Span<std::uint8_t> choices;
+  BINNACLE_INLINE bool chosen(Count i) const { return choose(i) != 0; }
+};
+
+template <class Select>
+BINNACLE_INLINE void note_choice(const Select& /*select*/, Count /*i*/, bool /*chosen*/) {}
+template <class Choose>
+BINNACLE_INLINE void note_choice(const StoreChoices<Choose>& select, Count i, bool chosen) {
+  select.choices(i) = chosen ? 1 : 0;
+}
+
+/// Lists the indices whose stored choice is set.
+template <class Indices>
+struct ListChoices {
+  Span<std::uint8_t> choices;
+  Indices indices;
+  BINNACLE_INLINE bool chosen(Count i) const { return choices(i) != 0; }
+  BINNACLE_INLINE void write(Count rank, Count i) const {
+    indices(rank) = static_cast<typename Indices::value_type>(i);
+  }
+};
+
+/// How many of a thread's indices of a tile are chosen. Choices are stored after all are made, so
+/// that the stores do not hold the reads up.
+template <class Shape, class Select>
+BINNACLE_INLINE int count_chosen(const Select& select, int thread, Count begin, int size) {
+  bool chosen[Shape::items] = {};
+  int count = 0;
+  const auto choose = [&](int item, int at) { chosen[item] = select.chosen(begin + at); };
+  // A full tile goes without bounds checks, which lets its reads overlap.
+  if (size == Shape::tile) {
+    BINNACLE_UNROLL
+    for (int item = 0; item < Shape::items; ++item) choose(item, item * Shape::threads + thread);
+  } else {
+    for_striped<Shape>(thread, size, choose);
+  }
+  for_striped<Shape>(thread, size, [&](int item, int at) {
+    note_choice(select, begin + at, chosen[item]);
+    count += chosen[item] ? 1 : 0;
+  });
+  return count;
+}
+
+/// Collective. Calls `body(k, position)` for the k-th chosen position of a tile, and returns how
+/// many there are.
+template <class Shape, class Team, class Select, class Body>
+BINNACLE_INLINE int rank_chosen(const Team& team, typename TeamScan<Shape, int>::Scratch& scratch,
+                                const Select& select, Count begin, int size, const Body& body) {
+  const int first = team.team_rank() * Shape::items;
+  unsigned chosen = 0;
+  BINNACLE_UNROLL
+  for (int i = 0; i < Shape::items; ++i) {
+    if (first + i < size) chosen |= (select.chosen(begin + first + i) ? 1U : 0U) << i;
+  }
+  const auto scanned = TeamScan<Shape, int>::run(team, scratch, count_ones(chosen));
+  for (int k = scanned.before; chosen != 0; chosen &= chosen - 1)
+    body(k++, first + lowest_bit(chosen));
+  return scanned.total;
+}
+
+/// A stable selection of some of the indices [0, n), in two launches with a scan in between. The
+/// first counts. `Select` has `chosen(i)` and, for the second, `write(rank, i)`.
+template <class Tuning, class Select, bool Write>
 struct Compact {
   using Shape = typename Tuning::Stream;
   using Scratch = typename TeamScan<Shape, int>::Scratch;
@@ -14,35 +79,37 @@ struct Compact {
   Count n;
   /// An entry a team.
   Count* counts;
-  bool write;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    if constexpr (Write) {
+      write(team, scratch);
+    } else {
+      count(team, scratch);
+    }
+  }
+
+ private:
+  template <class Team>
+  BINNACLE_INLINE void count(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
-    Count rank = write ? counts[team.league_rank()] : 0;
     int own = 0;
-    for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
-      if (!write) {
-        for_striped<Shape>(thread, count, [&](int, int at) { own += select.chosen(begin + at); });
-        return;
-      }
-      const int first = thread * Shape::items;
-      unsigned chosen = 0;
-      BINNACLE_UNROLL
-      for (int i = 0; i < Shape::items; ++i) {
-        if (first + i < count && select.chosen(begin + first + i)) chosen |= 1U << i;
-      }
-      const auto scanned = TeamScan<Shape, int>::run(team, scratch, count_ones(chosen));
-      for (int i = 0, to = scanned.before; chosen != 0; ++i, chosen >>= 1) {
-        if ((chosen & 1) != 0) select.write(rank + to++, begin + first + i);
-      }
-      rank += scanned.total;
-      barrier<Shape>(team);
+    for_tiles_of_share<Shape>(team, n, [&](Count begin, int size) {
+      own += count_chosen<Shape>(select, thread, begin, size);
     });
-    if (write) return;
     const int total = TeamScan<Shape, int>::run(team, scratch, own).total;
     if (thread == 0) counts[team.league_rank()] = total;
     barrier<Shape>(team);
+  }
+
+  template <class Team>
+  BINNACLE_INLINE void write(const Team& team, Scratch& scratch) const {
+    Count rank = counts[team.league_rank()];
+    for_tiles_of_share<Shape>(team, n, [&](Count begin, int size) {
+      rank += rank_chosen<Shape>(team, scratch, select, begin, size,
+                                 [&](int k, int at) { select.write(rank + k, begin + at); });
+      barrier<Shape>(team);
+    });
   }
 };
 
@@ -62,23 +129,54 @@ class Compaction {
     return smaller;
   }
 
+  /// Returns where, on the device, the number of chosen indices will be.
+  template <class Exec, class Select>
+  const Count* start_count(const Call<Exec>& call, const Select& select) const {
+    call.teams("count", teams_, Compact<Tuning, Select, false>{select, n_, counts_});
+    scan_in_place<Tuning>(call, counts_, teams_);
+    return counts_ + teams_;
+  }
+
   /// The number of chosen indices. Fences.
   template <class Exec, class Select>
   Count count(const Call<Exec>& call, const Select& select) const {
-    call.teams("count", teams_, Compact<Tuning, Select>{select, n_, counts_, false});
-    scan_in_place<Tuning>(call, counts_, teams_);
-    return call.fetch(counts_ + teams_);
+    return call.fetch(start_count(call, select));
   }
 
+  /// `select` must choose the indices that were counted.
   template <class Exec, class Select>
   void write(const Call<Exec>& call, const Select& select) const {
-    call.teams("compact", teams_, Compact<Tuning, Select>{select, n_, counts_, true});
+    call.teams("compact", teams_, Compact<Tuning, Select, true>{select, n_, counts_});
   }
 
  private:
   Count n_;
   Count teams_;
   Count* counts_;
+};
+
+/// Lists the rows whose flag is set.
+template <class Tuning>
+class Selection {
+ public:
+  template <class Exec>
+  Selection(const Exec& exec, Arena& arena, Count n)
+      : choices_{arena.take<std::uint8_t>(n)}, compaction_(exec, arena, n) {}
+
+  /// Returns where, on the device, their number will be.
+  template <class Exec, class Keep>
+  const Count* count(const Call<Exec>& call, const Keep& keep) const {
+    return compaction_.start_count(call, StoreChoices<Keep>{keep, choices_});
+  }
+
+  template <class Exec, class Indices>
+  void write(const Call<Exec>& call, const Indices& indices) const {
+    compaction_.write(call, ListChoices<Indices>{choices_, indices});
+  }
+
+ private:
+  Span<std::uint8_t> choices_;
+  Compaction<Tuning> compaction_;
 };
 
 }  // namespace binnacle::detail

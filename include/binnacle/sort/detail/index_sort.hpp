@@ -1,27 +1,24 @@
-// The sort behind sort_permutation, bin and spatial_sort: its values are the elements' positions.
+// The sort behind sort_permutation and spatial_sort: its values are the elements' positions.
 #pragma once
 
 #include <optional>
 
 #include "binnacle/sort/detail/nearly_sorted.hpp"
 #include "binnacle/sort/detail/sorter.hpp"
+#include "binnacle/team/detail/probe.hpp"
 
 namespace binnacle::detail {
 
-/// What the caller does with the keys afterwards.
-enum class KeyUse { none, search, read };
-
-/// Keys in one sorted run or, if `split` is not null, in two that meet there.
-template <class KeySpan>
-struct SearchableKeys {
+/// Whether key i is above the next one, or above one much further on.
+template <class Source, class KeySpan>
+struct IsOutOfOrder {
+  Source source;
   KeySpan keys;
+  KeyOrder<typename KeySpan::value_type> order;
   Count n;
-  const Count* split;
-
-  BINNACLE_INLINE Count count_below(Count bound) const {
-    const Count middle = split == nullptr ? n : *split;
-    const auto reached = [&](Count i) { return keys(i) >= bound; };
-    return first_where<Count>(0, middle, reached) + first_where(middle, n, reached) - middle;
+  BINNACLE_INLINE bool operator()(Count i) const {
+    const auto bits = [&](Count at) { return order(first_read(source, keys, min(at, n - 1))); };
+    return bits(i) > min(bits(i + 1), bits(i + n / 16));
   }
 };
 
@@ -37,25 +34,24 @@ class IndexSort {
   /// The sorted keys go to `sorted` if that has an array, and else to a temporary.
   template <class Exec>
   IndexSort(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order,
-            const SortOptions& options, const KeySpan& sorted, KeyUse use,
+            const SortOptions& options, const KeySpan& sorted, bool keys_wanted,
             const IndexSpan& permutation)
-      : buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
-                          permutation)) {
+      : n_(n),
+        order_(order),
+        buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
+                          permutation)),
+        disordered_(arena.take<bool>(1)),
+        cold_(exec, arena, n, order, options.algorithm) {
     buffers_.values.start = Place::input;
-    if (takes_hint && options.nearly_sorted && n > 0 && order.bits() > 0) {
-      arena.overlay([&](Arena& shared) { return &warm_.emplace(exec, shared, n, order); });
-    } else {
-      cold_.emplace(exec, arena, n, order, options.algorithm);
+    buffers_.keys_wanted = keys_wanted;
+    if constexpr (takes_hint) {
+      // Setting the movers aside and merging them costs as much as two radix passes.
+      if (options.nearly_sorted && n >= SortTuning<Tuning>::least_sifted && passes() > 2)
+        arena.overlay([&](Arena& shared) { return &warm_.emplace(exec, shared, n, order); });
     }
-    buffers_.keys_wanted = use == KeyUse::read || (use == KeyUse::search && cold_);
   }
 
   const KeySpan& sorted_keys() const { return buffers_.keys.result; }
-
-  SearchableKeys<KeySpan> searchable_keys(Count n) const {
-    if (cold_) return {sorted_keys(), n, nullptr};
-    return {buffers_.keys.spare, n, warm_->num_stayers()};
-  }
 
   /// Sorts keys that are stored, and leaves them as they are.
   template <class Exec>
@@ -69,19 +65,34 @@ class IndexSort {
   template <class Exec, class F, bool Repeatable>
   void run(const Call<Exec>& call, const PendingKeys<F, Repeatable>& keys) const {
     AnyBuffers buffers = buffers_;
-    buffers.keys.start = cold_ ? cold_->place_for_pending_keys() : Place::result;
+    buffers.keys.start = warm_ ? Place::result : cold_.place_for_pending_keys();
     run(call, buffers, keys);
   }
 
  private:
+  int passes() const { return ceil_div(order_.bits(), SortTuning<Tuning>::digit_bits); }
+
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
-    if (cold_) return cold_->run(call, buffers, source);
-    if constexpr (takes_hint) warm_->run(call, buffers, source);
+    if (!warm_) return cold_.run(call, buffers, source);
+    if constexpr (takes_hint && !Source::repeatable) {
+      store_keys(call, source, buffers.keys, n_);
+      run(call, buffers, StoredKeys{});
+    } else if constexpr (takes_hint) {
+      // The hint may be wrong, so a sample decides. Wider keys gain more, and allow more movers.
+      const IsOutOfOrder<Source, KeySpan> test{source, buffers.keys.at(buffers.keys.start), order_,
+                                               n_};
+      probe<Tuning>(call, test, n_, passes() > 4 ? 25 : 12, disordered_);
+      warm_->run(call.when(disordered_, false), buffers, source);
+      cold_.run(call.when(disordered_), buffers, source);
+    }
   }
 
+  Count n_;
+  KeyOrder<Key> order_;
   AnyBuffers buffers_;
-  std::optional<Sorter<Tuning, AnyBuffers>> cold_;
+  bool* disordered_;
+  Sorter<Tuning, AnyBuffers> cold_;
   std::optional<NearlySorted<Tuning, AnyBuffers>> warm_;
 };
 
@@ -96,8 +107,7 @@ void sort_positions(Call<Exec>& call, const Keys& keys, StoredKey<ValueOf<Keys>>
   const auto order = order_of<ValueOf<Keys>>(call, options);
   if (n == 0) return;
   const Sort sorter = call.carve([&](Arena& arena) {
-    return Sort(call.exec(), arena, n, order, options, {sorted},
-                sorted == nullptr ? KeyUse::none : KeyUse::read, permutation);
+    return Sort(call.exec(), arena, n, order, options, {sorted}, sorted != nullptr, permutation);
   });
   if constexpr (std::is_same_v<decltype(reader_of(keys)), Span<const ValueOf<Keys>>>) {
     sorter.run(call, span_as<Key>(keys));

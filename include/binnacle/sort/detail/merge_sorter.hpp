@@ -4,6 +4,7 @@
 #include "binnacle/sort/detail/merge_pass.hpp"
 #include "binnacle/sort/detail/thread_steps.hpp"
 #include "binnacle/sort/detail/tile_values.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/merge_sort.hpp"
 
 namespace binnacle::detail {
@@ -11,7 +12,7 @@ namespace binnacle::detail {
 template <class Tuning, class AnyMove, class Less>
 struct SortTiles {
   using Key = typename AnyMove::Key;
-  using Shape = typename Tuning::template Merge<sizeof(Key)>;
+  using Shape = typename SortTuning<Tuning>::template Merge<sizeof(Key)>;
   using Sort = TeamMergeSort<Shape, Key>;
   union Scratch {
     typename Sort::Scratch sort;

@@ -9,6 +9,7 @@
 #include "binnacle/sort/detail/merge_pass.hpp"
 #include "binnacle/sort/detail/reduce_then_scan.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
@@ -49,7 +50,7 @@ template <class Tuning, class AnyMove, class Source>
 struct SetAside {
   using Key = typename AnyMove::Key;
   using Bits = typename KeyOrder<Key>::Bits;
-  using Sift = typename Tuning::Sift;
+  using Sift = typename SortTuning<Tuning>::Sift;
   using Shape = detail::Shape<typename Sift::Warp, Sift::threads, Sift::items,
                               (sizeof(Key) > 4 ? ceil_div(Sift::resident, 2) : Sift::resident)>;
   static constexpr int items = Shape::items;
@@ -195,11 +196,12 @@ class NearlySorted {
   NearlySorted(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order)
       : n_(n),
         order_(order),
-        tiles_(ceil_div<Count>(n, Tuning::Sift::tile)),
+        tiles_(ceil_div<Count>(n, SortTuning<Tuning>::Sift::tile)),
         fences_(arena.take<Bits>(tiles_ + 1)),
         stayers_(arena.take<Count>(tiles_ + 1)),
         paths_(arena.take<Count>(merge_tiles<Tuning, typename Merge::Element>(n))),
-        narrow_(ceil_div(order.bits(), Tuning::digit_bits) <= Tuning::most_radix_passes) {
+        narrow_(ceil_div(order.bits(), SortTuning<Tuning>::digit_bits) <=
+                SortTuning<Tuning>::most_radix_passes) {
     if (narrow_) {
       by_digits_ = {exec, arena, n};
     } else {
@@ -207,19 +209,10 @@ class NearlySorted {
     }
   }
 
-  /// Where the movers begin in the spare buffer, which ends as two sorted runs.
-  const Count* num_stayers() const { return stayers_ + tiles_; }
-
-  /// The keys start anywhere but in the spare buffer.
+  /// The keys start anywhere but in the spare buffer, and their source is repeatable.
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
-    const AnyMove aside = buffers.move(Place::input, Place::spare, false);
-    if constexpr (Source::repeatable) {
-      set_aside(call, aside, source);
-    } else {
-      store_keys(call, source, buffers.keys, n_);
-      set_aside(call, aside, StoredKeys{});
-    }
+    set_aside(call, buffers.move(Place::input, Place::spare, false), source);
     const AnyBuffers swapped{{{}, buffers.keys.spare, buffers.keys.result},
                              {{}, buffers.values.spare, buffers.values.result}};
     if (narrow_) {
@@ -234,6 +227,9 @@ class NearlySorted {
   }
 
  private:
+  /// Where the movers begin in the spare buffer.
+  const Count* num_stayers() const { return stayers_ + tiles_; }
+
   template <class Exec, class Source>
   void set_aside(const Call<Exec>& call, const AnyMove& move, const Source& source) const {
     using Kernel = SetAside<Tuning, AnyMove, Source>;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "binnacle/sort/detail/count_digits.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -45,7 +46,7 @@ struct OnesweepState {
 
 template <class Tuning, class AnyBuffers>
 struct OnesweepPass {
-  using Shape = typename Tuning::template Pass<AnyBuffers::bytes>;
+  using Shape = typename SortTuning<Tuning>::template Pass<AnyBuffers::bytes>;
   using Scatter = TileScatter<Tuning, Shape, typename AnyBuffers::AnyMove,
                               WindowDigits<typename AnyBuffers::Key>>;
   struct Scratch {
@@ -111,7 +112,7 @@ struct OnesweepPass {
 
   // Reads several tiles at once, since at full speed many are between their two words.
   BINNACLE_INLINE std::uint32_t look_back(const LookBackWord& word, int tile, int digit) const {
-    constexpr int window = Tuning::look_back_window;
+    constexpr int window = SortTuning<Tuning>::look_back_window;
     std::uint32_t sum = 0;
     for (int earlier = tile - 1;; earlier -= window) {
       const auto address = [&](int i) {
@@ -156,20 +157,20 @@ template <class Tuning, class AnyBuffers>
 class Onesweep {
   using Pass = OnesweepPass<Tuning, AnyBuffers>;
   using Key = typename AnyBuffers::Key;
-  static constexpr int most_places = ceil_div(bits_of<Key>, Tuning::digit_bits);
+  static constexpr int most_places = ceil_div(bits_of<Key>, SortTuning<Tuning>::digit_bits);
 
  public:
   Onesweep() = default;
   Onesweep(Arena& arena, Count n)
       : n_(n),
         tiles_(ceil_div<Count>(n, Pass::Shape::tile)),
-        words_(arena.take<std::uint64_t>(2 * pairs(Tuning::digit_bits))) {}
+        words_(arena.take<std::uint64_t>(2 * pairs(SortTuning<Tuning>::digit_bits))) {}
 
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order,
            const Source& source) const {
     const OnesweepState state{words_, most_places};
-    const RadixPlan<AnyBuffers> plan(buffers, order, Tuning::digit_bits, state.seen());
+    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, state.seen());
     using Read = FirstRead<Source, typename AnyBuffers::KeySpan>;
     call.for_each("clear", pairs(plan.width), ClearPairs{words_});
     call.teams("histogram", stream_teams<Tuning>(call.exec(), n_),
@@ -193,7 +194,8 @@ class Onesweep {
  private:
   // Rounded up, so that each row of status words starts a cache line.
   static Count state_size() {
-    return ceil_div<Count>(OnesweepState::size(most_places, Tuning::digit_bits), 32) * 32;
+    return ceil_div<Count>(OnesweepState::size(most_places, SortTuning<Tuning>::digit_bits), 32) *
+           32;
   }
 
   /// The 16-byte pairs of words that the state and the status take.

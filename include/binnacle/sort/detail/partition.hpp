@@ -11,6 +11,7 @@
 
 #include "binnacle/sort/detail/partition_tables.hpp"
 #include "binnacle/sort/detail/radix_plan.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/histogram.hpp"
 
 namespace binnacle::detail {
@@ -33,7 +34,7 @@ struct PartitionCount {
   using Shape = ShapeType;
   using Key = typename Pass::AnyMove::Key;
   using Digits = typename Pass::Digits;
-  static constexpr int radix = 1 << Tuning::digit_bits;
+  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
   using Histogram =
       TeamHistogram<Shape, radix, (radix <= 32 ? Counting::packed_bytes : Counting::atomic)>;
   struct Scratch {
@@ -185,7 +186,7 @@ struct PartitionScatter {
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     if (team.league_rank() >= tables.use->tiles || !pass.scatters()) return;
     const TileRecord tile = tables.tiles[team.league_rank()];
-    constexpr int share = ceil_div(1 << Tuning::digit_bits, Shape::threads);
+    constexpr int share = ceil_div(1 << SortTuning<Tuning>::digit_bits, Shape::threads);
     const auto for_own_digits = [&](const auto& body) {
       BINNACLE_UNROLL
       for (int i = 0; i < share; ++i) {
@@ -207,7 +208,7 @@ template <class Tuning, class ShapeType, class Pass>
 struct PartitionScatter<Tuning, ShapeType, Pass, true> {
   using Shape = ShapeType;
   struct Scratch {
-    Count next[1 << Tuning::digit_bits];
+    Count next[1 << SortTuning<Tuning>::digit_bits];
     typename Pass::Digits::Scratch digits;
   };
   Pass pass;
@@ -264,7 +265,7 @@ struct WholePartition {
   WholePartition() = default;
   template <class Exec>
   WholePartition(const Exec& exec, Arena& arena, Count size)
-      : n(size), cut(Cut::of<Tuning, Shape>(exec, size, 1, 1 << Tuning::digit_bits)) {
+      : n(size), cut(Cut::of<Tuning, Shape>(exec, size, 1, 1 << SortTuning<Tuning>::digit_bits)) {
     seen = arena.take<SeenBits>(1);
     auto* use = arena.take<TableUse>(1);
     tables = PartitionTables(arena, cut, use, arena.take<Segment>(1));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binnacle/sort/detail/partition.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -44,7 +45,7 @@ class ReduceThenScan {
   void run(const Call<Exec>& call, const AnyBuffers& buffers,
            const KeyOrder<typename AnyBuffers::Key>& order, const Source& source,
            const Count* first = nullptr) const {
-    const RadixPlan<AnyBuffers> plan(buffers, order, Tuning::digit_bits, whole_.seen);
+    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, whole_.seen);
     whole_.open(call, 1 << plan.width, first);
     whole_.run(call, RadixPass<AnyBuffers>{{}, plan, 0}, source);
     for (int place = 1; place < plan.places; ++place) {
@@ -54,7 +55,7 @@ class ReduceThenScan {
   }
 
  private:
-  WholePartition<Tuning, typename Tuning::template Pass<AnyBuffers::bytes>> whole_;
+  WholePartition<Tuning, typename SortTuning<Tuning>::template Pass<AnyBuffers::bytes>> whole_;
 };
 
 }  // namespace binnacle::detail

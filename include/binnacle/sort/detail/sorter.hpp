@@ -4,6 +4,7 @@
 #include "binnacle/sort/detail/onesweep.hpp"
 #include "binnacle/sort/detail/reduce_then_scan.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/sort/options.hpp"
 
 namespace binnacle::detail {
@@ -48,12 +49,12 @@ class Sorter {
   }
 
  private:
-  int passes() const { return ceil_div(order_.bits(), Tuning::digit_bits); }
+  int passes() const { return ceil_div(order_.bits(), SortTuning<Tuning>::digit_bits); }
 
   Method choose(Algorithm algorithm) const {
     if (n_ == 0 || order_.bits() == 0) return Method::none;
-    if (algorithm == Algorithm::automatic &&
-        (n_ <= Tuning::bucket_limit || passes() > Tuning::most_radix_passes)) {
+    if (algorithm == Algorithm::automatic && (n_ <= SortTuning<Tuning>::bucket_limit ||
+                                              passes() > SortTuning<Tuning>::most_radix_passes)) {
       return Method::split;
     }
     return Tuning::look_back && n_ <= longest_onesweep && algorithm != Algorithm::reduce_then_scan

@@ -15,6 +15,7 @@
 #include "binnacle/sort/detail/partition.hpp"
 #include "binnacle/sort/detail/splitters.hpp"
 #include "binnacle/sort/detail/team_bucket_sort.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -37,7 +38,7 @@ struct SplitLists {
   BINNACLE_INLINE void add(const Bucket<Bits>& bucket) const {
     const bool equal = bucket.range.low == bucket.range.high;
     if (bucket.size == 0 || (equal && bucket.place == Place::result)) return;
-    if (!equal && segments != nullptr && bucket.size > Tuning::bucket_limit) {
+    if (!equal && segments != nullptr && bucket.size > SortTuning<Tuning>::bucket_limit) {
       Segment& segment =
           segments[Kokkos::atomic_fetch_add(&state->levels[level].segments, Count{1})];
       segment.begin = bucket.begin;
@@ -45,7 +46,7 @@ struct SplitLists {
       return;
     }
     // Equal keys only have to be copied, which any number of teams can share.
-    const Count piece = equal ? Tuning::bucket_limit : bucket.size;
+    const Count piece = equal ? SortTuning<Tuning>::bucket_limit : bucket.size;
     Count slot = Kokkos::atomic_fetch_add(&state->buckets, ceil_div(bucket.size, piece));
     for (Count done = 0; done < bucket.size; done += piece) {
       buckets[slot++] = {bucket.begin + done, min(piece, bucket.size - done), bucket.range,
@@ -59,7 +60,7 @@ struct SplitPass : PlainPass {
   using AnyMove = typename AnyBuffers::AnyMove;
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
-  static constexpr int radix = 1 << Tuning::digit_bits;
+  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
   using Digits = std::conditional_t<Tuning::direct, TabledSplitterDigits<Key, radix>,
                                     SplitterDigits<Key, radix>>;
   AnyMove reads_and_writes;
@@ -89,7 +90,7 @@ struct SplitPass : PlainPass {
 /// A team draws a segment's splitters.
 template <class Tuning, class Pass, class Source>
 struct DrawSplitters {
-  using Shape = typename Tuning::Bucket;
+  using Shape = typename SortTuning<Tuning>::Bucket;
   using Drawn = Sample<Tuning, typename Pass::Bits>;
   struct Scratch {
     Drawn sample;
@@ -111,7 +112,7 @@ struct DrawSplitters {
       const Count begin = whole > 0 ? 0 : tables.segments[index].begin;
       const Count size = whole > 0 ? whole : tables.segments[index].size;
       const int fan = fan_for<Tuning>(size, levels_left);
-      const int count = min(Drawn::capacity, fan * Tuning::samples_per_bucket);
+      const int count = min(Drawn::capacity, fan * SortTuning<Tuning>::samples_per_bucket);
       const auto keys = pass.keys();
       // One key from each of `count` equal stretches.
       const double stretch = static_cast<double>(size) / count;
@@ -136,7 +137,7 @@ struct DrawSplitters {
 /// Sorts the listed buckets or, with no list, the `whole` elements at the start.
 template <class Tuning, class AnyBuffers>
 struct SortBuckets {
-  using Shape = typename Tuning::Bucket;
+  using Shape = typename SortTuning<Tuning>::Bucket;
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
   using Sort = std::conditional_t<Tuning::direct, HostBucketSort<AnyBuffers>,
@@ -169,9 +170,9 @@ struct SortBuckets {
 template <class Tuning, class AnyBuffers>
 class SplitSort {
   using Key = typename AnyBuffers::Key;
-  using Shape = typename Tuning::template Pass<8>;
+  using Shape = typename SortTuning<Tuning>::template Pass<8>;
   using Pass = SplitPass<Tuning, AnyBuffers>;
-  static constexpr Count radix = Count{1} << Tuning::digit_bits;
+  static constexpr Count radix = Count{1} << SortTuning<Tuning>::digit_bits;
 
  public:
   using Bits = typename KeyOrder<Key>::Bits;
@@ -182,19 +183,19 @@ class SplitSort {
   /// For one range [0, n) if `seeds` is 0, and else for up to that many ranges within it.
   template <class Exec>
   SplitSort(const Exec& exec, Arena& arena, Count n, Count seeds = 0) : n_(n) {
-    if (n > Tuning::bucket_limit) levels_ = 1;
-    for (Count mean = n / radix;
-         levels_ > 0 && levels_ < SplitState::most_levels && mean > Tuning::bucket_mean_limit;
+    if (n > SortTuning<Tuning>::bucket_limit) levels_ = 1;
+    for (Count mean = n / radix; levels_ > 0 && levels_ < SplitState::most_levels &&
+                                 mean > SortTuning<Tuning>::bucket_mean_limit;
          mean /= radix) {
       ++levels_;
     }
     if (levels_ == 0 && seeds == 0) return;
 
-    const Count large = n / Tuning::bucket_limit;
+    const Count large = n / SortTuning<Tuning>::bucket_limit;
     Count segments = min(max<Count>(seeds, 1), large);
     most_buckets_ = seeds + large;
     for (int level = 0; level < levels_; ++level) {
-      const Count columns = min(segments * radix, n / Tuning::bucket_target + segments);
+      const Count columns = min(segments * radix, n / SortTuning<Tuning>::bucket_target + segments);
       cuts_[level] = Cut::of<Tuning, Shape>(exec, n, segments, columns);
       most_buckets_ += columns;
       segments = min(columns, large);
@@ -257,7 +258,8 @@ class SplitSort {
       }
       from = to;
     }
-    const Count league = min(most_buckets_, n_ / Tuning::bucket_target + Tuning::wave(call.exec()));
+    const Count league =
+        min(most_buckets_, n_ / SortTuning<Tuning>::bucket_target + Tuning::wave(call.exec()));
     call.teams("buckets", max<Count>(league, 1),
                SortBuckets<Tuning, AnyBuffers>{buffers, order, state_, buckets_, whole});
   }

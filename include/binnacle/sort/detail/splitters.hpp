@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binnacle/sort/detail/partition_tables.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/merge_sort.hpp"
 
 namespace binnacle::detail {
@@ -125,8 +126,8 @@ struct TabledSplitterDigits {
 /// A team's sorted sample of up to `capacity` keys, in their ordered form.
 template <class Tuning, class Bits, bool Direct = Tuning::direct>
 struct Sample {
-  using Sort = TeamMergeSort<typename Tuning::Bucket, Bits>;
-  static constexpr int capacity = Tuning::Bucket::tile;
+  using Sort = TeamMergeSort<typename SortTuning<Tuning>::Bucket, Bits>;
+  static constexpr int capacity = SortTuning<Tuning>::Bucket::tile;
   typename Sort::Scratch scratch;
 
   template <class Team, class Draw>
@@ -139,7 +140,8 @@ struct Sample {
 
 template <class Tuning, class Bits>
 struct Sample<Tuning, Bits, true> {
-  static constexpr int capacity = Tuning::samples_per_bucket << Tuning::digit_bits;
+  static constexpr int capacity = SortTuning<Tuning>::samples_per_bucket
+                                  << SortTuning<Tuning>::digit_bits;
   Bits keys[capacity];
 
   // A Shell sort with Ciura's gaps, which needs no second array.
@@ -174,12 +176,12 @@ BINNACLE_INLINE auto splitter(const KeyOrder<Key>& order, const Sorted& sample, 
 /// evenly over the levels that it takes, with room for segments that come out large.
 template <class Tuning>
 BINNACLE_INLINE int fan_for(Count size, int levels_left) {
-  constexpr int radix = 1 << Tuning::digit_bits;
-  const Count buckets = ceil_div(size, Tuning::bucket_target);
+  constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  const Count buckets = ceil_div(size, SortTuning<Tuning>::bucket_target);
   if (buckets <= radix || levels_left == 1) return static_cast<int>(min<Count>(buckets, radix));
   const int bits = bit_width(buckets - 1);
-  const int levels = min(levels_left, ceil_div(bits, Tuning::digit_bits));
-  return 1 << min(Tuning::digit_bits, ceil_div(bits, levels));
+  const int levels = min(levels_left, ceil_div(bits, SortTuning<Tuning>::digit_bits));
+  return 1 << min(SortTuning<Tuning>::digit_bits, ceil_div(bits, levels));
 }
 
 }  // namespace binnacle::detail

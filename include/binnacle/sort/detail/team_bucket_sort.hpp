@@ -7,7 +7,7 @@
 
 #include "binnacle/sort/detail/thread_steps.hpp"
 #include "binnacle/sort/detail/tile_values.hpp"
-#include "binnacle/team/detail/tuning.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/merge_sort.hpp"
 
 namespace binnacle::detail {
@@ -22,7 +22,7 @@ struct Bucket {
 
 template <class Tuning, class AnyBuffers>
 class TeamBucketSort {
-  using Shape = typename Tuning::Bucket;
+  using Shape = typename SortTuning<Tuning>::Bucket;
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
   using AnyMove = typename AnyBuffers::AnyMove;
@@ -154,7 +154,7 @@ class TeamBucketSort {
       total += sizes[i];
       fullest = max(fullest, sizes[i]);
     }
-    if (fullest > Tuning::fullest_bin) polled_store(&scratch.crowded, 1);
+    if (fullest > SortTuning<Tuning>::fullest_bin) polled_store(&scratch.crowded, 1);
     unsigned start = TeamScan<Shape, unsigned>::run(team, scratch.scan, total).before;
     if (scratch.crowded != 0) return false;
     // A bin's size goes above its start, so that one read gives both.

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "binnacle/space/detail/stencil.hpp"
-#include "binnacle/team/detail/tuning.hpp"
+#include "binnacle/space/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -80,10 +80,10 @@ struct FieldCells {
 
 template <class Tuning, class Points, class Weights, class T, int D>
 struct DepositTiles {
-  using Shape = typename Tuning::Deposit;
+  using Shape = typename DepositTuning<Tuning>::Deposit;
   static constexpr int items = Shape::items;
   static constexpr int corners = Stencil<D>::corners;
-  static constexpr int capacity = Tuning::deposit_cells;
+  static constexpr int capacity = DepositTuning<Tuning>::deposit_cells;
   static constexpr int end_of_list = -1;
   struct Scratch {
     T block[capacity];

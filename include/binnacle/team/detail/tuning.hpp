@@ -1,10 +1,11 @@
-// Team sizes, items a thread, digit bits and cut-overs, apart from the kernels.
+// The kinds of device that kernels are tuned for, and what all kernels need to know of each.
 //
-// Shapes that depend on an element take its size in bytes. core/launch.hpp fits each shape to the
-// device, and refuses at compile time a kernel whose scratch is too large for some GPU.
+// Every algorithm takes one of these as its `Tuning`. The sizes and cut-overs of a family of
+// kernels are in the tuning.hpp beside it, as a template with a specialization for each kind.
+// core/launch.hpp fits each shape to the device.
 #pragma once
 
-#include "binnacle/team/rank.hpp"
+#include "binnacle/team/scan.hpp"
 
 namespace binnacle::detail {
 
@@ -13,61 +14,10 @@ template <class Warp>
 struct GpuTuning {
   /// Whether teams are single threads that write straight to memory, with no tile in scratch.
   static constexpr bool direct = false;
+  /// Whether a team may wait for one that started before it.
   static constexpr bool look_back = Warp::look_back_proven;
-  static constexpr Ranking ranking = Ranking::match;
-  static constexpr int digit_bits = 8;
-
   /// Kernels that read their input once.
   using Stream = Shape<Warp, 512, 8, 2>;
-  /// A pass that partitions by a digit.
-  template <int Bytes>
-  using Pass = std::conditional_t<(Bytes > 4), Shape<Warp, 384, 14, 2>, Shape<Warp, 256, 36, 2>>;
-  /// Earlier tiles that a look-back reads at once.
-  static constexpr int look_back_window = 4;
-
-  /// The sort of one bucket.
-  using Bucket = Shape<Warp, 384, 11, 2>;
-  /// The size that buckets aim at, the largest that is not split again, and the largest mean size
-  /// that is accepted to save a level.
-  static constexpr Count bucket_target = 2048;
-  static constexpr Count bucket_limit = Bucket::tile;
-  static constexpr Count bucket_mean_limit = Bucket::tile;
-  static constexpr int samples_per_bucket = 32;
-  /// A bucket with a fuller interpolation bin is sorted by merging.
-  static constexpr unsigned fullest_bin = 48;
-  /// Keys that need more radix passes than this are split instead.
-  static constexpr int most_radix_passes = 4;
-
-  template <int Bytes>
-  using Merge = Shape<Warp, 256,
-                      (Bytes <= 4    ? 17
-                       : Bytes <= 8  ? 13
-                       : Bytes <= 16 ? 9
-                                     : 5),
-                      3>;
-
-  /// Telling the keys that stay from those that move.
-  using Sift = Shape<Warp, 256, 11, 5>;
-
-  /// A team's array of group results, and its cache of frequent groups.
-  using GroupArray = Shape<Warp, 512, 4, 4>;
-  static constexpr int group_scratch_bytes = 40960;
-  static constexpr int group_cache_bytes = 16384;
-  using Atomics = Shape<Warp, 512, 4, 3>;
-  static constexpr Count atomics_share = 32768;
-  /// Atomics on larger results miss the cache, and the ids are partitioned by this many bits first.
-  static constexpr Count cached_result_bytes = 48 << 20;
-  static constexpr int bucket_by_id_bits = 6;
-
-  /// Rows on their way into and out of records; less data than this is gathered from the cache.
-  using Records = Shape<Warp, 256, 2, 4>;
-  using Gather = Shape<Warp, 1024, 1, 1>;
-  static constexpr Count gather_share = 1024;
-  static constexpr Count records_share = 8192;
-  static constexpr Count cached_field_bytes = 24 << 20;
-  /// Particles on their way into a scratch tile of the grid.
-  using Deposit = Shape<Warp, 256, 4, 4>;
-  static constexpr int deposit_cells = 832;
 
   /// The number of teams that fills the device once.
   template <class Exec>
@@ -82,59 +32,15 @@ struct GpuTuning {
 struct PortableTuning : GpuTuning<OneLane> {
   template <int Items, int Resident>
   using Team = Shape<OneLane, 256, Items, Resident>;
-
-  static constexpr Ranking ranking = Ranking::counters;
-  static constexpr int digit_bits = 5;
-  static constexpr int bucket_by_id_bits = 5;
   using Stream = Team<8, 4>;
-  template <int Bytes>
-  using Pass = Team<(Bytes > 4 ? 13 : 19), 3>;
-  using Bucket = Team<15, 2>;
-  static constexpr Count bucket_limit = Bucket::tile;
-  static constexpr Count bucket_mean_limit = Bucket::tile;
-  using GroupArray = Stream;
-  using Atomics = Stream;
-  using Gather = Team<1, 4>;
-  using Deposit = Team<3, 4>;
 };
 
 struct HostTuning {
   static constexpr bool direct = true;
   static constexpr bool look_back = false;
-  static constexpr int digit_bits = 8;
-
   using Stream = Shape<OneLane, 1, 8>;
-  template <int Bytes>
-  using Pass = Stream;
-  using Bucket = Stream;
-  using Sift = Stream;
-  template <int Bytes>
-  using Merge = Stream;
   /// The least work that is worth a team of its own.
   static constexpr Count grain = 8192;
-
-  /// A bucket and its copy should fit the second-level cache.
-  static constexpr Count bucket_target = 8192;
-  static constexpr Count bucket_limit = 32768;
-  static constexpr Count bucket_mean_limit = 262144;
-  static constexpr int samples_per_bucket = 7;
-  static constexpr int most_radix_passes = 1;
-
-  static constexpr int group_scratch_bytes = 1 << 19;
-  static constexpr int group_cache_bytes = 8192;
-  using GroupArray = Stream;
-  using Atomics = Stream;
-  static constexpr Count atomics_share = grain;
-  static constexpr Count cached_result_bytes = group_scratch_bytes;
-  static constexpr int bucket_by_id_bits = 8;
-
-  using Records = Shape<OneLane, 1, 64>;
-  using Gather = Records;
-  static constexpr Count gather_share = grain;
-  static constexpr Count records_share = grain;
-  static constexpr Count cached_field_bytes = 4 << 20;
-  using Deposit = Shape<OneLane, 1, 256>;
-  static constexpr int deposit_cells = 2048;
 
   template <class Exec>
   static Count wave(const Exec& exec) {

@@ -1,0 +1,87 @@
+// Dropping rows, while the others keep their order.
+#pragma once
+
+#include "binnacle/core/ids.hpp"
+#include "binnacle/group/detail/compact_in_place.hpp"
+#include "binnacle/group/detail/mover.hpp"
+#include "binnacle/group/fields.hpp"
+
+namespace binnacle {
+namespace detail {
+
+/// Compacts by a list of the kept rows, which serves every field on every device.
+template <class Tuning, class Index, class Exec, class Keep>
+Count compact_by_list(Call<Exec>& call, const Keep& keep, Count n, const MovingFields& fields) {
+  const auto describe = [&](Arena& arena) {
+    return std::pair(Span<Index>{arena.take<Index>(n)}, Selection<Tuning>(call.exec(), arena, n));
+  };
+  Mover<Tuning, Exec> mover(call, fields, n);
+  const auto [indices, selection] =
+      call.carve(describe, mover.bytes_within(call.room_above(describe)));
+  const typename Call<Exec>::Hold hold(call);
+  const Count* const count = selection.count(call, keep);
+  selection.write(call, indices);
+  const Count kept = call.fetch(count);
+  mover.carve();
+  if (kept < n) mover.run({AnyIndices::of_array(indices.data), {}, {kept}});
+  return kept;
+}
+
+}  // namespace detail
+
+/// Writes the numbers of the rows whose `keep(i)` is true to the front of `indices`, in ascending
+/// order, and returns how many there are. `indices` must have room for all rows, and its other
+/// elements stay. `keep` is a View or computed, of bools, integers or enums, and is read once per
+/// row. Fences the instance.
+template <class On, class Keep, class Indices>
+std::int64_t select(On&& on, const Keep& keep, const Indices& indices) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  static_assert(are_ids<Exec, Keep>(),
+                "binnacle::select: keep must be a rank-1 View that the execution space can read, "
+                "or computed(n, f), of bools, integers or enums");
+  static_assert(are_writable_indices<Exec, Indices>(),
+                "binnacle::select: indices must be a writable rank-1 View of integers that the "
+                "execution space can reach");
+  Call<Exec> call("select", on);
+  const Count n = size_of(keep);
+  call.require(size_of(indices) >= n, "indices has ", indices.size(), " elements, but keep has ",
+               n);
+  call.template require_holds<ValueOf<Indices>>("indices", n - 1);
+  require_apart(call, "indices", indices, "keep", keep);
+  const auto selection =
+      call.carve([&](Arena& arena) { return Selection<TuningOf<On>>(call.exec(), arena, n); });
+  const Count* const count = selection.count(call, reader_of(as_integers(keep)));
+  selection.write(call, span_of(indices));
+  return call.fetch(count);
+}
+
+/// Moves the rows whose `keep(i)` is true to the front of the fields, in order, and returns how
+/// many there are. The other rows below `keep.size()` are unspecified afterwards, and later rows
+/// stay. Every flag is read once, before any row moves, so `keep` may be a field or be computed
+/// from one. The fields are Views and field()s, or one Fields of in-place fields. Fences the
+/// instance.
+template <class On, class Keep, class... Each>
+std::int64_t compact(On&& on, const Keep& keep, const Each&... each) {
+  using namespace detail;
+  using Exec = ExecOf<On>;
+  using Tuning = TuningOf<On>;
+  static_assert(are_ids<Exec, Keep>(),
+                "binnacle::compact: keep must be a rank-1 View that the execution space can read, "
+                "or computed(n, f), of bools, integers or enums");
+  Call<Exec> call("compact", on);
+  const Count n = size_of(keep);
+  const auto& list = fields_of<Exec>(each...);
+  const MovingFields fields(call, FieldList::of(call, list), "keep", n, {n, n});
+  fields.require_in_place(call);
+  const auto flags = reader_of(as_integers(keep));
+  if constexpr (Tuning::look_back) {
+    if (fields.list.adapted.empty())
+      return compact_columns<Tuning>(call, flags, n, fields.in_place);
+  }
+  return n <= largest<std::uint32_t>
+             ? compact_by_list<Tuning, std::uint32_t>(call, flags, n, fields)
+             : compact_by_list<Tuning, Count>(call, flags, n, fields);
+}
+
+}  // namespace binnacle

@@ -1,0 +1,316 @@
+// Binning on a GPU, for ids that are nearly in order. It reads the ids once and writes the
+// permutation once, and the rest of its traffic is small.
+//
+// The rows are cut into strips of 32. The rows of one strip that have the same id are a clique,
+// which is kept as a mask with one bit per row. Nearly ordered ids make only a few cliques per
+// strip:
+//
+//   ids of a strip   7 7 7 9 7 7 8 8      clique of bin 7   1 1 1 0 1 1 0 0
+//                                         clique of bin 9   0 0 0 1 0 0 0 0
+//                                         clique of bin 8   0 0 0 0 0 0 1 1
+//
+// The first kernel pushes each clique onto its bin's linked list by an atomic, so a list is in no
+// fixed order. After a scan of the bins' sizes, the last kernel reads each list into scratch, ranks
+// its cliques by strip, and writes their rows. That ranking makes the result stable.
+//
+// A long list would be slow to walk. If one appears, the first kernel gives up, and the caller's
+// sort runs instead. The strays need no list, because each strip keeps their mask in an array.
+#pragma once
+
+#include "binnacle/group/detail/tuning.hpp"
+#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/team/detail/scan_in_place.hpp"
+
+namespace binnacle::detail {
+
+template <class Tuning>
+struct BinLists {
+  using Unlink = typename GroupTuning<Tuning>::Unlink;
+  static constexpr int strip = min(Unlink::Warp::lanes, 32);
+  using StrayMask = UnsignedOfSize<ceil_div(strip, 8)>;
+
+  struct alignas(8) Head {
+    unsigned first;
+    /// The number of cliques is in the upper half, and the number of rows in the lower.
+    unsigned tally;
+  };
+  /// The k-th clique of the strip that begins at row r is link r + k.
+  struct alignas(8) Link {
+    unsigned mask;
+    unsigned next;
+  };
+
+  Count n;
+  Count bins;
+  Head* heads;
+  Link* links;
+  StrayMask* strays;
+  /// Where the rows of each block begin in the result. A block is as many bins as a team has
+  /// threads. The blocks of bins are followed by blocks of the strays of as many strips.
+  Count* starts;
+
+  BINNACLE_INLINE Count strips() const { return ceil_div<Count>(n, strip); }
+  BINNACLE_INLINE Count bin_blocks() const { return ceil_div<Count>(bins, Unlink::threads); }
+  BINNACLE_INLINE Count blocks() const {
+    return bin_blocks() + ceil_div<Count>(strips(), Unlink::threads);
+  }
+
+  /// A block's bins and masks of strays. Past the last of either, they are empty.
+  BINNACLE_INLINE Head head(Count block, int at) const {
+    const Count bin = block * Unlink::threads + at;
+    return bin < bins ? known_global(heads)[bin] : Head{};
+  }
+  BINNACLE_INLINE unsigned stray_mask(Count block, int at) const {
+    const Count index = (block - bin_blocks()) * Unlink::threads + at;
+    return index >= 0 && index < strips() ? known_global(strays)[index] : 0;
+  }
+};
+
+template <class Tuning, class Source, class KeySpan>
+struct LinkCliques {
+  using Lists = BinLists<Tuning>;
+  using Shape = typename GroupTuning<Tuning>::Link;
+  using Warp = typename Shape::Warp;
+  using Scratch = NoScratch;
+  static constexpr int strip = Lists::strip;
+  Lists lists;
+  Source source;
+  KeySpan keys;
+  bool* usable;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
+    const Warp warp(team);
+    if (warp.ballot(!polled_load(usable)) != 0) return;
+    for_tiles_of_share<Shape>(team, lists.n, [&](Count begin, int count) {
+      link_tile(warp, team.team_rank(), begin, count);
+    });
+  }
+
+ private:
+  BINNACLE_INLINE void link_tile(const Warp& warp, int thread, Count begin, int count) const {
+    const int lane = thread % strip;
+    const auto in_strip = [&](typename Warp::Mask mask) {
+      return static_cast<unsigned>(mask >> (thread % Warp::lanes - lane)) &
+             low_bits<unsigned>(strip);
+    };
+    const unsigned below = low_bits<unsigned>(lane);
+    typename KeySpan::value_type ids[Shape::items] = {};
+    read_tile<Shape>(source, keys, begin, count, thread, ids);
+
+    // All the atomics are started before any of their results is used.
+    typename Lists::Link links[Shape::items] = {};
+    unsigned places[Shape::items] = {};
+    unsigned tallies[Shape::items] = {};
+    BINNACLE_UNROLL
+    for (int item = 0; item < Shape::items; ++item) {
+      const int at = item * Shape::threads + thread;
+      const bool listed = at < count && ids[item] < lists.bins;
+      const unsigned strays = in_strip(warp.ballot(at < count && !listed));
+      const unsigned clique = in_strip(lanes_with_same(
+          warp, listed ? ids[item] : static_cast<unsigned>(lists.bins), bit_width(lists.bins)));
+      const bool leads = listed && (clique & below) == 0;
+      places[item] = static_cast<unsigned>(begin + at - lane) +
+                     count_ones(in_strip(warp.ballot(leads)) & below);
+      if (lane == 0 && at < count) {
+        known_global(lists.strays)[(begin + at) / strip] =
+            static_cast<typename Lists::StrayMask>(strays);
+      }
+      if (leads) {
+        auto& head = known_global(lists.heads)[ids[item]];
+        links[item] = {clique, Kokkos::atomic_exchange(&head.first, places[item])};
+        tallies[item] = Kokkos::atomic_fetch_add(&head.tally, (1U << 16) + count_ones(clique));
+      }
+    }
+    BINNACLE_UNROLL
+    for (int item = 0; item < Shape::items; ++item) {
+      if (links[item].mask != 0) known_global(lists.links)[places[item]] = links[item];
+      if (tallies[item] >> 16 == GroupTuning<Tuning>::longest_list) polled_store(usable, false);
+    }
+  }
+};
+
+/// Each warp counts the rows of one block.
+template <class Tuning>
+struct SumBlocks {
+  using Shape = typename GroupTuning<Tuning>::Unlink;
+  using Warp = typename Shape::Warp;
+  using Scratch = NoScratch;
+  static constexpr int warps = Shape::threads / Warp::lanes;
+  BinLists<Tuning> lists;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
+    const Warp warp(team);
+    const int lane = team.team_rank() % Warp::lanes;
+    const Count block = Count{team.league_rank()} * warps + team.team_rank() / Warp::lanes;
+    unsigned rows = 0;
+    for (int i = 0; i < warps; ++i) {
+      const int at = i * Warp::lanes + lane;
+      rows += (lists.head(block, at).tally & 0xffffU) + count_ones(lists.stray_mask(block, at));
+    }
+    for (int distance = 1; distance < Warp::lanes; distance *= 2)
+      rows += warp.shuffle(rows, lane ^ distance);
+    if (lane == 0 && block < lists.blocks()) lists.starts[block] = rows;
+  }
+};
+
+/// A team writes the offsets and the rows of one block.
+template <class Tuning, class IndexSpan, class Offsets>
+struct UnlinkCliques {
+  using Lists = BinLists<Tuning>;
+  using Shape = typename GroupTuning<Tuning>::Unlink;
+  using Warp = typename Shape::Warp;
+  using Scan = TeamScan<Shape, std::uint64_t>;
+  static_assert(GroupTuning<Tuning>::longest_list <= Shape::tile && Shape::threads <= 256);
+  struct alignas(8) Clique {
+    unsigned link;
+    unsigned mask;
+  };
+  struct Scratch {
+    Clique cliques[Shape::tile];
+    std::uint8_t bin_of[Shape::tile];
+    /// For each bin, the cliques and the rows of the block's earlier bins.
+    int first_clique[Shape::threads + 1];
+    unsigned first_row[Shape::threads];
+    typename Scan::Scratch scan;
+  };
+
+  Lists lists;
+  IndexSpan permutation;
+  Offsets offsets;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const int thread = team.team_rank();
+    const Count block = team.league_rank();
+    const auto start = static_cast<unsigned>(lists.starts[block]);
+    if (block < lists.bin_blocks()) return write_bins(team, scratch, start);
+    if (block == lists.bin_blocks() && thread == 0)
+      offsets(lists.bins) = static_cast<typename Offsets::value_type>(start);
+    if (lists.starts[block + 1] == start) return;
+    const Count index = (block - lists.bin_blocks()) * Shape::threads + thread;
+    const Clique strays{static_cast<unsigned>(index * Lists::strip),
+                        lists.stray_mask(block, thread)};
+    const auto before = Scan::run(team, scratch.scan, count_ones(strays.mask)).before;
+    write_rows(team, strays, start + static_cast<unsigned>(before));
+  }
+
+ private:
+  template <class Team>
+  BINNACLE_INLINE void write_bins(const Team& team, Scratch& scratch, unsigned start) const {
+    const int thread = team.team_rank();
+    const Count bin = Count{team.league_rank()} * Shape::threads + thread;
+    const auto head = lists.head(team.league_rank(), thread);
+    const int length = static_cast<int>(head.tally >> 16);
+    const auto scanned = Scan::run(team, scratch.scan,
+                                   std::uint64_t{head.tally >> 16} << 32 | (head.tally & 0xffffU));
+    const int first = static_cast<int>(scanned.before >> 32);
+    const unsigned offset = start + static_cast<unsigned>(scanned.before);
+    if (bin < lists.bins) offsets(bin) = static_cast<typename Offsets::value_type>(offset);
+    scratch.first_row[thread] = offset;
+    scratch.first_clique[thread + 1] = first + length;
+    if (thread == 0) scratch.first_clique[0] = 0;
+
+    // The cliques from `begin` to `end` are as many whole lists as the scratch holds.
+    const int total = static_cast<int>(scanned.total >> 32);
+    for (int begin = 0, end = 0; begin < total; begin = end) {
+      barrier<Shape>(team);
+      const auto overflows = [&](int i) { return scratch.first_clique[i] > begin + Shape::tile; };
+      end = total <= begin + Shape::tile
+                ? total
+                : scratch.first_clique[first_where(0, Shape::threads + 1, overflows) - 1];
+      unsigned place = head.first;
+      for (int i = first; begin <= first && i < min(first + length, end); ++i) {
+        const auto link = known_global(lists.links)[place];
+        scratch.cliques[i - begin] = {place, link.mask};
+        scratch.bin_of[i - begin] = static_cast<std::uint8_t>(thread);
+        place = link.next;
+      }
+      barrier<Shape>(team);
+      for (int round = 0; round < end - begin; round += Shape::threads) {
+        Clique own{};
+        unsigned to = 0;
+        if (round + thread < end - begin) {
+          own = scratch.cliques[round + thread];
+          const int its_bin = scratch.bin_of[round + thread];
+          to = scratch.first_row[its_bin];
+          const int list_end = scratch.first_clique[its_bin + 1] - begin;
+          for (int i = scratch.first_clique[its_bin] - begin; i < list_end; ++i) {
+            const Clique other = scratch.cliques[i];
+            if (other.link < own.link) to += count_ones(other.mask);
+          }
+        }
+        write_rows(team, own, to);
+      }
+    }
+  }
+
+  // Collective in a warp. A thread writes a small clique itself, and the warp writes the others.
+  template <class Team>
+  BINNACLE_INLINE void write_rows(const Team& team, const Clique& own, unsigned to) const {
+    constexpr int small = 3;
+    using Word = typename IndexSpan::Word;
+    const Warp warp(team);
+    const int lane = team.team_rank() % Warp::lanes;
+    const unsigned first_row = own.link / Lists::strip * Lists::strip;
+    const bool large = count_ones(own.mask) > small;
+    for (unsigned rest = large ? 0 : own.mask; rest != 0; rest &= rest - 1) {
+      permutation(to++, 0) = static_cast<Word>(first_row + lowest_bit(rest));
+    }
+    for (auto waiting = warp.ballot(large); waiting != 0; waiting &= waiting - 1) {
+      const int owner = lowest_bit(waiting);
+      const unsigned mask = warp.shuffle(own.mask, owner);
+      const unsigned row = warp.shuffle(first_row, owner) + lane;
+      const unsigned place = warp.shuffle(to, owner) + count_ones(mask & low_bits<unsigned>(lane));
+      if (lane < Lists::strip && (mask >> lane & 1) != 0)
+        permutation(place, 0) = static_cast<Word>(row);
+    }
+  }
+};
+
+template <class Tuning>
+class BinByLists {
+  using Lists = BinLists<Tuning>;
+
+ public:
+  /// Each bin takes memory and time of its own, so there may be this many per row at most.
+  static constexpr int most_bins_per_row = 2;
+
+  /// Whether the lists may be the faster way. Bins with many rows make long lists, and need few
+  /// passes of a sort.
+  static bool suit(Count n, Count bins) {
+    return n <= largest<std::uint32_t> && bins <= most_bins_per_row * n &&
+           n <= bins * GroupTuning<Tuning>::most_listed_mean;
+  }
+
+  BinByLists(Arena& arena, Count n, Count bins) : lists_{n, bins, {}, {}, {}, {}} {
+    lists_.heads = arena.take<typename Lists::Head>(bins);
+    lists_.links = arena.take<typename Lists::Link>(n);
+    lists_.strays = arena.take<typename Lists::StrayMask>(lists_.strips());
+    lists_.starts = arena.take<Count>(lists_.blocks() + 1);
+  }
+
+  /// Does nothing unless `*usable` is set. If a list grows too long it clears that, and writes no
+  /// result. The source is repeatable.
+  template <class Exec, class Source, class KeySpan, class IndexSpan, class Offsets>
+  void run(const Call<Exec>& call, const Source& source, const KeySpan& keys, bool* usable,
+           const IndexSpan& permutation, const Offsets& offsets) const {
+    using Link = LinkCliques<Tuning, Source, KeySpan>;
+    const auto part = call.when(usable);
+    part.for_each("clear", lists_.bins, Fill<typename Lists::Head>{lists_.heads, {}});
+    const Count tiles = ceil_div<Count>(lists_.n, Link::Shape::tile);
+    call.teams("link", min(tiles, max(tiles / 8, 8 * Tuning::wave(call.exec()))),
+               Link{lists_, source, keys, usable});
+    part.teams("sum", ceil_div<Count>(lists_.blocks(), SumBlocks<Tuning>::warps),
+               SumBlocks<Tuning>{lists_});
+    scan_in_place<Tuning>(part, lists_.starts, lists_.blocks());
+    part.teams("unlink", lists_.blocks(),
+               UnlinkCliques<Tuning, IndexSpan, Offsets>{lists_, permutation, offsets});
+  }
+
+ private:
+  Lists lists_;
+};
+
+}  // namespace binnacle::detail

@@ -1,0 +1,237 @@
+// Binning on a CPU: a counting sort without atomics.
+//
+// Each thread counts the keys of its share of the rows into its own row of a table. A scan, by bin
+// and then by thread, turns each count into the place where that thread's next row of that bin
+// goes. So the threads then write apart from each other, and the result is stable.
+//
+// The table can be too large, and with scattered ids every write misses the cache. In those cases
+// the same steps sort the rows into a few hundred buckets of consecutive bins, and one more step
+// finishes each bucket in the cache.
+#pragma once
+
+#include "binnacle/group/detail/clamped_ids.hpp"
+#include "binnacle/group/detail/tuning.hpp"
+
+namespace binnacle::detail {
+
+/// A bucket is 2^shift bins. With a shift of 0, buckets are bins.
+template <class Counter>
+struct CountTable {
+  using Shape = HostTuning::Stream;
+  using Scratch = NoScratch;
+  Counter* counts;
+  Count parts;
+  Count buckets;
+  int shift;
+
+  /// Rows are a cache line apart at least.
+  BINNACLE_INLINE static Count pitch(Count buckets) { return buckets + 16; }
+  BINNACLE_INLINE Counter* row(Count part) const { return counts + part * pitch(buckets); }
+};
+
+template <class Counter, class Source, class Key>
+struct CountKeys : CountTable<Counter> {
+  Source source;
+  Span<Key> keys;
+  Count n;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, NoScratch& /*scratch*/) const {
+    // Local copies, which no store can be suspected of changing.
+    const Source own = source;
+    const Span<Key> stored = keys;
+    const int bits = this->shift;
+    Counter* const row = this->row(team.league_rank());
+    memset(row, 0, this->buckets * sizeof(Counter));
+    const Count end = share_begin(n, this->parts, team.league_rank() + 1);
+    for (Count i = share_begin(n, this->parts, team.league_rank()); i < end; ++i) {
+      if (i % 2 == 0) read_ahead(own, i + host_read_ahead);
+      const Key key = first_read(own, stored, i);
+      if constexpr (!std::is_same_v<Source, StoredKeys>) stored(i) = key;
+      ++row[key >> bits];
+    }
+  }
+};
+
+/// Each team takes a range of the buckets. Without `scans`, it only adds up their counts.
+template <class Counter, class Starts>
+struct ScanCounts : CountTable<Counter> {
+  bool scans;
+  Count* sums;
+  Starts starts;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, NoScratch& /*scratch*/) const {
+    constexpr Count block = 512;
+    Count sum = 0;
+    for (int earlier = 0; scans && earlier < team.league_rank(); ++earlier) sum += sums[earlier];
+    const Count end = share_begin(this->buckets, team.league_size(), team.league_rank() + 1);
+    for (Count begin = share_begin(this->buckets, team.league_size(), team.league_rank());
+         begin < end; begin += block) {
+      const Count size = min(block, end - begin);
+      Counter next[block] = {};
+      for (Count part = 0; part < this->parts; ++part) {
+        const Counter* const row = this->row(part) + begin;
+        for (Count i = 0; i < size; ++i) next[i] += row[i];
+      }
+      for (Count i = 0; i < size; ++i) {
+        const Counter count = next[i];
+        next[i] = static_cast<Counter>(sum);
+        if (scans) starts(begin + i) = static_cast<typename Starts::value_type>(sum);
+        sum += count;
+      }
+      for (Count part = 0; scans && part < this->parts; ++part) {
+        Counter* const row = this->row(part) + begin;
+        for (Count i = 0; i < size; ++i) {
+          const Counter count = row[i];
+          row[i] = next[i];
+          next[i] += count;
+        }
+      }
+    }
+    if (!scans) sums[team.league_rank()] = sum;
+  }
+};
+
+/// Writes each row's number, and its key too if `keys_to` has an array.
+template <class Counter, class Key, class IndexSpan>
+struct ScatterRows : CountTable<Counter> {
+  const Key* keys;
+  Count n;
+  Key* keys_to;
+  IndexSpan rows_to;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, NoScratch& /*scratch*/) const {
+    const ScatterRows own = *this;
+    Counter* const next = own.row(team.league_rank());
+    const Count end = share_begin(n, own.parts, team.league_rank() + 1);
+    for (Count i = share_begin(n, own.parts, team.league_rank()); i < end; ++i) {
+      const Key key = own.keys[i];
+      const Count to = next[key >> own.shift]++;
+      own.rows_to(to, 0) = static_cast<typename IndexSpan::Word>(i);
+      if (own.keys_to == nullptr) continue;
+      own.keys_to[to] = key;
+      // The hardware follows far fewer streams than there are buckets.
+      prefetch(reinterpret_cast<const char*>(own.keys_to + to) + 64);
+      prefetch(reinterpret_cast<const char*>(&own.rows_to(to, 0)) + 64);
+    }
+  }
+};
+
+/// A thread counts a bucket's rows into the bins' own offsets, and places them from the last to the
+/// first. That leaves each offset at the start of its bin.
+template <class Key, class IndexSpan, class Offsets>
+struct FinishBuckets {
+  using Shape = HostTuning::Stream;
+  using Scratch = NoScratch;
+  using Offset = typename Offsets::value_type;
+  const Count* starts;
+  int shift;
+  Count stray;
+  const Key* keys;
+  const typename IndexSpan::Word* rows;
+  IndexSpan permutation;
+  Offsets offsets;
+  Count n;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, NoScratch& /*scratch*/) const {
+    const FinishBuckets own = *this;
+    const Count bucket = team.league_rank();
+    const Count begin = starts[bucket];
+    const Count end = bucket + 1 < team.league_size() ? starts[bucket + 1] : n;
+    const Count first_bin = bucket << shift;
+    const Count end_bin = min((bucket + 1) << shift, stray + 1);
+    for (Count bin = first_bin; bin < end_bin; ++bin) own.offsets(bin) = 0;
+    for (Count i = begin; i < end; ++i) ++own.offsets(own.keys[i]);
+    auto sum = static_cast<Offset>(begin);
+    for (Count bin = first_bin; bin < end_bin; ++bin) {
+      sum += own.offsets(bin);
+      own.offsets(bin) = sum;
+    }
+    for (Count i = end - 1; i >= begin; --i)
+      own.permutation(--own.offsets(own.keys[i]), 0) = own.rows[i];
+  }
+};
+
+template <class Tuning, class Key, class IndexSpan, class Offsets>
+class BinOnHost {
+  using Word = typename IndexSpan::Word;
+  using Counter = UnsignedOfSize<max<std::size_t>(sizeof(typename Offsets::value_type), 4)>;
+  using Table = CountTable<Counter>;
+  static constexpr int bucket_bits = 9;
+
+ public:
+  template <class Exec>
+  BinOnHost(const Exec& exec, Arena& arena, Count n, Count stray, const Span<Key>& keys)
+      : n_(n),
+        stray_(stray),
+        parts_(stream_teams<Tuning>(exec, n)),
+        keys_(keys),
+        sums_(arena.take<Count>(parts_)) {
+    // A table of bins may take the memory that the buckets would.
+    const Count most = n * static_cast<Count>(sizeof(Key) + sizeof(Word)) / sizeof(Counter) +
+                       GroupTuning<Tuning>::cached_bins;
+    const Count wanted = parts_ * Table::pitch(stray + 1);
+    table_fits_ = wanted <= most;
+    bin_counts_ =
+        arena.overlay([&](Arena& shared) { return shared.take<Counter>(min(wanted, most)); });
+    bucket_counts_ = arena.take<Counter>(parts_ * Table::pitch(1 << bucket_bits));
+    bucket_starts_ = arena.take<Count>(1 << bucket_bits);
+    bucket_keys_ = arena.take<Key>(n);
+    bucket_rows_ = arena.take<Word>(n);
+  }
+
+  /// Whether the better way depends on the order of the ids.
+  bool depends_on_order() const {
+    return table_fits_ && stray_ > GroupTuning<Tuning>::cached_bins &&
+           n_ > 16 * GroupTuning<Tuning>::cached_bins;
+  }
+
+  /// `ordered` is null unless the way depends on it.
+  template <class Exec, class Source>
+  void run(const Call<Exec>& call, const Source& source, const bool* ordered,
+           const IndexSpan& permutation, const Offsets& offsets) const {
+    if (table_fits_) {
+      count_and_scatter(call.when(ordered), {bin_counts_, parts_, stray_ + 1, 0}, source, offsets,
+                        nullptr, permutation);
+      if (ordered == nullptr) return;
+    }
+    const auto part = call.when(ordered, false);
+    const int shift = max(0, bit_width(stray_) - bucket_bits);
+    const Table table{bucket_counts_, parts_, (stray_ >> shift) + 1, shift};
+    count_and_scatter(part, table, source, Span<Count>{bucket_starts_}, bucket_keys_,
+                      WordSpan<Word, 1>{bucket_rows_});
+    part.teams("buckets", table.buckets,
+               FinishBuckets<Key, IndexSpan, Offsets>{bucket_starts_, shift, stray_, bucket_keys_,
+                                                      bucket_rows_, permutation, offsets, n_});
+  }
+
+ private:
+  template <class Exec, class Source, class Starts, class Rows>
+  void count_and_scatter(const Call<Exec>& call, const Table& table, const Source& source,
+                         const Starts& starts, Key* keys_to, const Rows& rows_to) const {
+    using Scan = ScanCounts<Counter, Starts>;
+    call.teams("count", parts_, CountKeys<Counter, Source, Key>{table, source, keys_, n_});
+    const Count scanners = min(parts_, ceil_div(parts_ * table.buckets, Tuning::grain));
+    if (scanners > 1) call.teams("sum", scanners, Scan{table, false, sums_, starts});
+    call.teams("scan", scanners, Scan{table, true, sums_, starts});
+    call.teams("scatter", parts_,
+               ScatterRows<Counter, Key, Rows>{table, keys_.data, n_, keys_to, rows_to});
+  }
+
+  Count n_;
+  Count stray_;
+  Count parts_;
+  Span<Key> keys_;
+  Count* sums_;
+  bool table_fits_;
+  Counter* bin_counts_;
+  Counter* bucket_counts_;
+  Count* bucket_starts_;
+  Key* bucket_keys_;
+  Word* bucket_rows_;
+};
+
+}  // namespace binnacle::detail

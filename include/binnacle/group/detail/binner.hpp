@@ -1,0 +1,155 @@
+// Chooses how to bin. Sizes decide on the host, and the order of the ids on the device.
+#pragma once
+
+#include <optional>
+
+#include "binnacle/group/detail/bin_by_lists.hpp"
+#include "binnacle/group/detail/bin_by_sorting.hpp"
+#include "binnacle/group/detail/bin_on_host.hpp"
+#include "binnacle/team/detail/probe.hpp"
+
+namespace binnacle::detail {
+
+template <class Exec>
+void require_num_bins(const Call<Exec>& call, Count num_bins) {
+  call.require(num_bins >= 0 && num_bins <= most_sorted_groups, "the number of bins is ", num_bins,
+               ", but must be from 0 to ", most_sorted_groups);
+}
+
+/// Whether one of the few rows after row i is in the same bin or in one close by.
+template <class Source, class Key>
+struct HasCloseFollower {
+  static constexpr int followers = 4;
+  Source source;
+  Span<Key> keys;
+  BINNACLE_INLINE bool operator()(Count i) const {
+    const Key own = first_read(source, keys, i);
+    bool close = false;
+    BINNACLE_UNROLL
+    for (int next = 1; next <= followers; ++next)
+      close |= !are_apart<Key>(own, first_read(source, keys, i + next), 8);
+    return close;
+  }
+};
+
+/// Gives the bins after bin `last` the same offset.
+template <class Offsets>
+struct RepeatOffset {
+  Offsets offsets;
+  Count last;
+  BINNACLE_INLINE void operator()(Count i) const { offsets(last + 1 + i) = offsets(last); }
+};
+
+/// Completes the offsets of narrow ids, which are known up to that of `stray`.
+template <class Exec, class Offsets>
+void repeat_last_offset(const Call<Exec>& call, const Offsets& offsets, Count stray,
+                        Count num_bins) {
+  call.for_each("empty_bins", num_bins - stray, RepeatOffset<Offsets>{offsets, stray});
+}
+
+/// Bins n ids, a View or computed. It takes memory only while it runs.
+template <class Tuning, class Exec, class Ids, class IndexSpan, class Offsets>
+class Binner {
+  using Key = KeyOfIds<Ids>;
+  using BySorting = BinBySorting<Tuning, Key, IndexSpan>;
+  using ByLists = BinByLists<Tuning>;
+  using OnHost = BinOnHost<Tuning, Key, IndexSpan, Offsets>;
+  // Narrow ids have few bins, and their memory contract leaves no room for lists.
+  static constexpr bool has_lists = !Tuning::direct && sizeof(Key) == 4;
+
+ public:
+  Binner(Call<Exec>& call, const Ids& ids, Count num_bins, Algorithm algorithm)
+      : call_(call),
+        ids_(ids),
+        n_(size_of(ids)),
+        num_bins_(num_bins),
+        stray_(stray_key<Ids>(num_bins)),
+        algorithm_(algorithm) {}
+
+  /// The bytes that run() takes if it has `room`, or else the least that it needs.
+  std::size_t bytes_within(std::size_t room) {
+    const auto describe = [&](Arena& arena) { return take(arena); };
+    may_list_ = true;
+    may_list_ = bytes_for(describe) <= room;
+    return bytes_for(describe);
+  }
+
+  void run(const IndexSpan& permutation, const Offsets& offsets) {
+    bytes_within(call_.room());
+    call_.carve([&](Arena& arena) { return take(arena); });
+    const auto source = clamped_keys<Key>(ids_, stray_);
+    if (n_ == 0 || !probes()) {
+      run(source, nullptr, permutation, offsets);
+    } else if constexpr (is_repeatable<Ids>) {
+      probe_and_run(source, permutation, offsets);
+    } else {
+      store_keys(call_, source, Places<Span<Key>>{{}, keys_, {}}, n_);
+      probe_and_run(StoredKeys{}, permutation, offsets);
+    }
+    repeat_last_offset(call_, offsets, stray_, num_bins_);
+  }
+
+ private:
+  bool* take(Arena& arena) {
+    keys_ = take_keys<Span<Key>>(arena, n_);
+    ordered_ = arena.take<bool>(1);
+    lists_.reset();
+    if constexpr (Tuning::direct) {
+      if (algorithm_ == Algorithm::automatic && n_ > 0) {
+        on_host_.emplace(call_.exec(), arena, n_, stray_, keys_);
+        return ordered_;
+      }
+    } else if constexpr (has_lists) {
+      // The room is taken even where the lists do not suit, since they may suit a smaller input.
+      if (may_list_ && algorithm_ == Algorithm::automatic &&
+          n_ >= GroupTuning<Tuning>::least_listed) {
+        const Count bins = min(stray_, ByLists::most_bins_per_row * n_);
+        const ByLists lists =
+            arena.overlay([&](Arena& shared) { return ByLists(shared, n_, bins); });
+        if (ByLists::suit(n_, stray_)) lists_.emplace(lists);
+      }
+    }
+    by_sorting_.emplace(call_.exec(), arena, n_, stray_, algorithm_, keys_);
+    return ordered_;
+  }
+
+  bool probes() const {
+    if constexpr (Tuning::direct) {
+      return on_host_ && on_host_->depends_on_order();
+    } else {
+      return lists_.has_value();
+    }
+  }
+
+  template <class Source>
+  void probe_and_run(const Source& source, const IndexSpan& permutation, const Offsets& offsets) {
+    using Test = HasCloseFollower<Source, Key>;
+    probe<Tuning>(call_, Test{source, keys_}, n_ - Test::followers, 50, ordered_);
+    if constexpr (has_lists) lists_->run(call_, source, keys_, ordered_, permutation, offsets);
+    run(source, ordered_, permutation, offsets);
+  }
+
+  template <class Source>
+  void run(const Source& source, const bool* ordered, const IndexSpan& permutation,
+           const Offsets& offsets) const {
+    if constexpr (Tuning::direct) {
+      if (on_host_) return on_host_->run(call_, source, ordered, permutation, offsets);
+    }
+    by_sorting_->run(call_.when(ordered, false), source, permutation, offsets);
+  }
+
+  Call<Exec>& call_;
+  const Ids& ids_;
+  Count n_;
+  Count num_bins_;
+  Count stray_;
+  Algorithm algorithm_;
+  bool may_list_ = true;
+  Span<Key> keys_;
+  bool* ordered_ = nullptr;
+  std::optional<BySorting> by_sorting_;
+  std::optional<std::conditional_t<has_lists, ByLists, NoScratch>> lists_;
+  std::optional<std::conditional_t<Tuning::direct, OnHost, NoScratch>> on_host_;
+};
+
+}  // namespace binnacle::detail

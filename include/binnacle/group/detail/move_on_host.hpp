@@ -1,0 +1,158 @@
+// The kernels that move fields on a CPU. A thread takes a block of rows, lists where they come from
+// and where they go, and then copies one piece of all of them at a time.
+#pragma once
+
+#include "binnacle/group/detail/host_pieces.hpp"
+#include "binnacle/group/detail/tuning.hpp"
+
+namespace binnacle::detail {
+
+using RowList = Count[host_block + rows_ahead];
+
+/// The rows that `indices` gives a block. They are put in `list` unless they are in order.
+BINNACLE_INLINE HostRows rows_of_block(const AnyIndices& indices, Count begin, int count,
+                                       RowList& list) {
+  if (indices.data == nullptr) return {nullptr, begin};
+  indices.list(begin, count, list);
+  return {list};
+}
+
+/// Calls `body(begin, count, share_end)` for each block of this team's even share of n rows.
+template <class Team, class Body>
+BINNACLE_INLINE void for_blocks(const Team& team, Count n, const Body& body) {
+  const Count end = share_begin(n, team.league_size(), team.league_rank() + 1);
+  for (Count begin = share_begin(n, team.league_size(), team.league_rank()); begin < end;
+       begin += host_block) {
+    body(begin, static_cast<int>(min<Count>(host_block, end - begin)), end);
+  }
+}
+
+/// Moves from-to fields straight to their destination.
+struct GatherOnHost {
+  using Shape = HostTuning::Stream;
+  using Scratch = NoScratch;
+  Pieces pieces;
+  RowMap map;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
+    RowList from = {};
+    RowList targets;
+    for_blocks(team, map.rows(), [&](Count begin, int count, Count /*share_end*/) {
+      map.from.list(begin, count, from);
+      const HostRows to = rows_of_block(map.to, begin, count, targets);
+      for (int p = 0; p < pieces.size; ++p) copy_rows(pieces.all[p].column, from, to, count);
+    });
+  }
+};
+
+/// Moves fields, which may be in place, in two launches. The first parks some rows as records. The
+/// second writes every row, from its record if it was parked and else from the field.
+///
+/// - If the map is scattered, all the rows that it can name are parked, in order. The random
+///   accesses are then of whole records.
+/// - Otherwise, a row is parked only if it could be overwritten before it is read. A thread writes
+///   its share from first to last, so the rows from its current block to the end of its share are
+///   safe. That holds only if the map writes the rows in order; any other parks all that it moves.
+struct ParkOnHost {
+  using Shape = HostTuning::Stream;
+  using Scratch = NoScratch;
+  Pieces pieces;
+  RowMap map;
+  const bool* scattered;
+  char* records;
+  /// The rows that a scattered map parks.
+  Count num_records;
+  bool parks;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
+    const bool all = scattered != nullptr && *scattered;
+    if (!parks) return settle(team, all);
+    Count slot = first_slot(team, all ? num_records : map.rows());
+    RowList from = {};
+    for_blocks(team, all ? num_records : map.rows(), [&](Count begin, int count, Count share_end) {
+      (all ? AnyIndices{} : map.from).list(begin, count, from);
+      if (!all) count = unsafe_for(begin, share_end).keep(from, count);
+      for (int p = 0; p < pieces.size; ++p)
+        pieces.all[p].read(from, in_records(pieces.all[p]), {nullptr, slot}, count);
+      slot += count;
+    });
+  }
+
+ private:
+  // The rows in [0, begin) and in [share_end, rows).
+  struct Unsafe {
+    Count begin;
+    Count share_end;
+    Count rows;
+    BINNACLE_INLINE bool has(Count row) const {
+      return row < begin || (row >= share_end && row < rows);
+    }
+    /// Drops the other rows from a list, and returns how many are left.
+    BINNACLE_INLINE int keep(Count* list, int count) const {
+      int kept = 0;
+      for (int k = 0; k < count; ++k) {
+        if (has(list[k])) list[kept++] = list[k];
+      }
+      return kept;
+    }
+  };
+  BINNACLE_INLINE Unsafe unsafe_for(Count begin, Count share_end) const {
+    return {map.to.data == nullptr ? begin : largest<Count>, share_end, map.rows()};
+  }
+
+  // A thread's records are consecutive, from the start of its share on.
+  template <class Team>
+  BINNACLE_INLINE static Count first_slot(const Team& team, Count n) {
+    return share_begin(n, team.league_size(), team.league_rank());
+  }
+  BINNACLE_INLINE PieceCopy in_records(const Piece& piece) const {
+    return {records + piece.offset, record_pitch(pieces.bytes)};
+  }
+
+  template <class Team>
+  BINNACLE_INLINE void settle(const Team& team, bool all) const {
+    Count slot = first_slot(team, map.rows());
+    RowList from = {};
+    RowList slots = {};
+    RowList targets;
+    RowList in_order;
+    AnyIndices{}.list(0, host_block + rows_ahead, in_order);
+    for_blocks(team, map.rows(), [&](Count begin, int count, Count share_end) {
+      const Unsafe unsafe = all ? Unsafe{num_records, 0, 0} : unsafe_for(begin, share_end);
+      map.from.list(begin, count, from);
+      int parked = 0;
+      Count moves = 0;
+      for (int k = 0; k < count; ++k) {
+        moves |= from[k] - (begin + k);
+        if (!unsafe.has(from[k])) continue;
+        slots[parked] = all ? from[k] : slot++;
+        targets[parked++] = k;
+        from[k] = begin;  // a row that is safe to read, and whose copy its record will replace
+      }
+      if (parked == count) {
+        const HostRows to = rows_of_block(map.to, begin, count, targets);
+        for (int p = 0; p < pieces.size; ++p)
+          pieces.all[p].write(in_records(pieces.all[p]), slots, to, count);
+      } else if (moves != 0) {
+        for (int p = 0; p < pieces.size; ++p) {
+          const Piece& piece = pieces.all[p];
+          alignas(64) char buffer[host_block * Piece::most_bytes];
+          const int bytes = piece.column.bytes;
+          const PieceCopy source = in_records(piece);
+          piece.read(from, {buffer, bytes}, {}, count);
+          copy_rows({source.data, buffer, source.stride, bytes, bytes}, slots, {targets}, parked);
+          if (piece.is_dense()) {
+            memcpy(piece.column.to + begin * bytes, buffer,
+                   static_cast<std::size_t>(count) * bytes);
+          } else {
+            piece.write({buffer, bytes}, in_order, {nullptr, begin}, count);
+          }
+        }
+      }
+    });
+  }
+};
+
+}  // namespace binnacle::detail

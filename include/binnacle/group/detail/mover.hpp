@@ -1,0 +1,269 @@
+// Plans and runs a move of fields, for permute and every call that reorders rows.
+//
+// A random gather wastes most of each memory transaction. So where a sample finds the map
+// scattered, the fields are packed into records of up to 64 bytes, and whole records are gathered.
+// Otherwise from-to fields move directly, and in-place fields copy only the rows that are in danger
+// of being overwritten. Data that fits the cache takes the way with the fewest launches.
+//
+// With m indices, only the first m rows of an in-place field are copied. The indices may also name
+// the rows after those, which are called far rows.
+#pragma once
+
+#include <vector>
+
+#include "binnacle/group/detail/field_list.hpp"
+#include "binnacle/group/detail/move_in_tiles.hpp"
+#include "binnacle/group/detail/move_on_host.hpp"
+#include "binnacle/team/detail/probe.hpp"
+
+namespace binnacle::detail {
+
+template <class Tuning, class Exec>
+void move_directly(const Call<Exec>& call, const Batch& batch, const RowMap& map,
+                   [[maybe_unused]] const bool* by_column = nullptr) {
+  if constexpr (Tuning::direct) {
+    call.teams("move", stream_teams<Tuning>(call.exec(), map.rows.most),
+               GatherOnHost{Pieces(batch), map});
+  } else {
+    using Kernel = MoveDirectly<Tuning>;
+    call.teams("move", league_for<Tuning, typename Kernel::Shape>(call.exec(), map.rows),
+               Kernel{batch, map, by_column});
+  }
+}
+
+struct FindFarRows {
+  AnyIndices indices;
+  Count rows;
+  bool* found;
+  BINNACLE_INLINE void operator()(Count i) const {
+    if (indices(i) >= rows) *found = true;
+  }
+};
+
+/// Jumps among the rows of a map whose size is known only on the device.
+struct JumpsWithin {
+  Jumps<AnyIndices> jumps;
+  RowCount rows;
+  BINNACLE_INLINE bool operator()(Count i) const { return i + 1 < rows() && jumps(i); }
+};
+
+template <class Tuning, class Exec>
+class Mover {
+  using Tuned = GroupTuning<Tuning>;
+
+ public:
+  /// For maps of up to `rows` rows.
+  Mover(Call<Exec>& call, const MovingFields& fields, Count rows)
+      : call_(call), fields_(fields), rows_(rows), scatters_(fields.reach.written > rows) {}
+
+  /// The bytes that carve() takes if it has `room`, or else the least that it needs.
+  std::size_t bytes_within(std::size_t room) {
+    // Under a limit, fewer columns move at a time.
+    for (batch_bytes_ = Batch::most_bytes;; batch_bytes_ /= 2) {
+      const std::size_t bytes = bytes_for([&](Arena& arena) { return take(arena); });
+      if (bytes <= room || batch_bytes_ <= fields_.widest_in_place || batch_bytes_ == 0)
+        return bytes;
+    }
+  }
+
+  /// Comes before run(). Returns the temporary, which has a word of each in-place row at least.
+  char* carve() {
+    bytes_within(call_.room());
+    return call_.carve([&](Arena& arena) { return take(arena); });
+  }
+
+  void run(const RowMap& map) const {
+    if (map.rows.most == 0) return;
+    move_from_to(map);
+    if constexpr (Tuning::direct) {
+      move_in_place_on_host(map);
+    } else {
+      move_in_place(map);
+      move_adapted(map);
+    }
+  }
+
+ private:
+  template <class Columns>
+  Count widest_record(const Columns& columns) const {
+    int most = 0;
+    for (const auto& batch : batches(columns, batch_bytes_))
+      most = max(most, record_pitch(batch.bytes));
+    return most;
+  }
+
+  static bool is_cached(Count rows, Count bytes) {
+    return rows * bytes <= Tuned::cached_field_bytes;
+  }
+
+  // Packing reads every row that could be named, so it is not for taking a few of many. Unpacking
+  // writes them all, so an unpermute must name them all.
+  bool packs_from_to() const {
+    return batch_bytes_ >= 16 && fields_.from_to.size() > 1 &&
+           (scatters_ ? !Tuning::direct && fields_.indexed_rows == rows_
+                      : num_packed() <= 2 * rows_) &&
+           !is_cached(rows_, widest_record(fields_.from_to));
+  }
+  Count num_packed() const { return min(fields_.indexed_rows, fields_.reach.read); }
+
+  char* take(Arena& arena) {
+    const Count from_to =
+        packs_from_to() ? num_packed() * max<Count>(8, widest_record(fields_.from_to)) : 0;
+    const Count in_place =
+        rows_ * max(widest_record(fields_.in_place), widest_record(fields_.list.adapted));
+    flag_ = arena.take<bool>(max(from_to, in_place) > 0 ? 2 : 0);
+    return temporary_ = arena.take<char>(max(from_to, in_place));
+  }
+
+  // Sets the flag to whether the map is scattered.
+  void probe_map(const RowMap& map) const {
+    const AnyIndices& indices = scatters_ ? map.to : map.from;
+    if (map.rows.actual == nullptr)
+      return probe_jumps<Tuning>(call_, indices, map.rows.most, flag_);
+    // Records take in all the rows, so they pay only if many of those move.
+    probe<Tuning>(call_, JumpsWithin{{indices}, map.rows}, map.rows.most, 20, flag_);
+  }
+
+  void move_from_to(const RowMap& map) const {
+    const bool packs = packs_from_to();
+    if (packs) probe_map(map);
+    bool* by_column = nullptr;
+    if constexpr (!Tuning::direct) {
+      if (packs && !scatters_ && rows_ >= Tuned::least_by_column) {
+        by_column = flag_ + 1;
+        probe<Tuning>(call_, CrossesTiles<Tuning>{map.from, largest<Count>}, rows_, 30, by_column);
+      }
+    }
+    for (const Batch& batch : batches(fields_.from_to, packs ? batch_bytes_ : Batch::most_bytes)) {
+      const bool either = packs && batch.size() > 1;
+      move_directly<Tuning>(call_.when(either ? flag_ : nullptr, false), batch, map, by_column);
+      if (!either) continue;
+      if constexpr (Tuning::direct) {
+        park_on_host(call_.when(flag_), Pieces(batch), map, flag_, num_packed());
+      } else {
+        move_through_records(call_.when(flag_), batch, map, num_packed());
+      }
+    }
+  }
+
+  void park_on_host(const Call<Exec>& call, const Pieces& pieces, const RowMap& map,
+                    const bool* scattered, Count num_records) const {
+    const Count teams = stream_teams<Tuning>(call.exec(), map.rows.most);
+    call.teams("park", teams, ParkOnHost{pieces, map, scattered, temporary_, num_records, true});
+    call.teams("settle", teams, ParkOnHost{pieces, map, scattered, temporary_, num_records, false});
+  }
+
+  void move_in_place_on_host(const RowMap& map) const {
+    const auto& adapted = fields_.list.adapted;
+    const bool probes = !scatters_ && !is_cached(map.rows.most, widest_record(fields_.in_place) +
+                                                                    widest_record(adapted));
+    if (probes) probe_map(map);
+    const bool* const scattered = probes ? flag_ : nullptr;
+    for (const Batch& batch : batches(fields_.in_place, batch_bytes_))
+      park_on_host(call_, Pieces(batch), map, scattered, map.rows.most);
+    for (const AdaptedBatch& batch : batches(adapted, batch_bytes_))
+      park_on_host(call_, Pieces(batch, adapted), map, scattered, map.rows.most);
+  }
+
+  void move_in_place(const RowMap& map) const {
+    const Count rows = map.rows.most;
+    const bool cached = is_cached(rows, widest_record(fields_.in_place));
+    const bool in_tiles = !cached && map.to.data == nullptr;
+    // An unpermute that names far rows leaves as many of the first rows unnamed. Their records must
+    // hold what they had, because every record is unpacked.
+    const bool may_skip_rows = !cached && scatters_ && fields_.in_place_rows > rows;
+    const CrossesTiles<Tuning> crosses{map.from, rows};
+    if (in_tiles) probe<Tuning>(call_, crosses, rows, 30, flag_);
+    if (!cached && !in_tiles && !scatters_) probe_map(map);
+    if (may_skip_rows) {
+      call_.for_each("clear", 1, Fill<bool>{flag_, false});
+      call_.for_each("far_rows", rows, FindFarRows{map.to, rows, flag_});
+    }
+
+    for (const Batch& batch : batches(fields_.in_place, batch_bytes_)) {
+      const bool packs = !cached && batch.size() > 1 && batch.bytes >= 8;
+      if (in_tiles && (packs || batch.size() == 1)) {
+        move_in_tiles(call_.when(flag_, false), batch, crosses);
+        if (!packs) move_through_copy(call_.when(flag_), batch, map);
+      } else if (!packs || !scatters_) {
+        move_through_copy(call_.when(packs ? flag_ : nullptr, false), batch, map);
+      }
+      if (!packs) continue;
+      if (may_skip_rows) move_records<true>(call_.when(flag_), batch, {{}, {}, {rows}}, rows);
+      move_through_records(call_.when(scatters_ ? nullptr : flag_), batch, map, rows);
+    }
+  }
+
+  void move_in_tiles(const Call<Exec>& call, const Batch& batch,
+                     const CrossesTiles<Tuning>& crosses) const {
+    const Count teams =
+        league_for<Tuning, typename Tuned::Tile>(call.exec(), {crosses.rows}, Tuned::records_share);
+    call.teams("park", teams, MoveInTiles<Tuning, true>{batch, crosses, temporary_});
+    call.teams("settle", teams, MoveInTiles<Tuning, false>{batch, crosses, temporary_});
+  }
+
+  // The map leads from rows to records if it packs, and else from records to rows.
+  template <bool Pack>
+  void move_records(const Call<Exec>& call, const Batch& batch, const RowMap& map,
+                    Count num_records) const {
+    call.teams(
+        Pack ? "pack" : "unpack",
+        league_for<Tuning, typename Tuned::Records>(call.exec(), map.rows, Tuned::records_share),
+        MoveRecords<Tuning, Pack>{batch, Pack ? map.from : map.to, Pack ? map.to : map.from,
+                                  map.rows, reinterpret_cast<std::uint64_t*>(temporary_),
+                                  num_records});
+  }
+
+  void move_through_records(const Call<Exec>& call, const Batch& batch, const RowMap& map,
+                            Count num_records) const {
+    const RowMap in_order{{}, {}, {num_records}};
+    move_records<true>(call, batch, scatters_ ? map : in_order, num_records);
+    move_records<false>(call, batch, scatters_ ? in_order : map, num_records);
+  }
+
+  // A copy has one row per index, so the indices apply on the field's side of each move.
+  static RowMap to_copy(const RowMap& map) { return {map.from, {}, map.rows}; }
+  static RowMap from_copy(const RowMap& map) { return {{}, map.to, map.rows}; }
+
+  void move_through_copy(const Call<Exec>& call, const Batch& batch, const RowMap& map) const {
+    Batch out = batch;
+    Batch back = batch;
+    char* column = temporary_;
+    for (int c = 0; c < batch.size(); column += rows_ * batch.columns[c++].bytes) {
+      back.columns[c].from = out.columns[c].to = column;
+      back.columns[c].from_stride = out.columns[c].to_stride = batch.columns[c].bytes;
+    }
+    move_directly<Tuning>(call, out, to_copy(map));
+    move_directly<Tuning>(call, back, from_copy(map));
+  }
+
+  void move_adapted(const RowMap& map) const {
+    const auto& adapted = fields_.list.adapted;
+    for (AdaptedBatch& batch : batches(adapted, batch_bytes_)) {
+      // The copy has a column per word, widest first, so that each is aligned.
+      char* column = temporary_;
+      for (int bytes = 8; bytes > 0; bytes /= 2) {
+        for (std::size_t f = 0; f < adapted.size(); ++f) {
+          if (adapted[f].word_bytes != bytes) continue;
+          WordRange& range = batch.ranges[f];
+          range = {range.first, range.count, column, bytes, rows_ * bytes};
+          column += range.count * range.word_stride;
+        }
+      }
+      fields_.list.move_adapted(call_, batch.ranges, to_copy(map), true);
+      fields_.list.move_adapted(call_, batch.ranges, from_copy(map), false);
+    }
+  }
+
+  Call<Exec>& call_;
+  const MovingFields& fields_;
+  Count rows_;
+  /// Whether the map may write any rows of the fields, as that of an unpermute does.
+  bool scatters_;
+  int batch_bytes_ = Batch::most_bytes;
+  /// Two flags for what probes find.
+  bool* flag_ = nullptr;
+  char* temporary_ = nullptr;
+};
+
+}  // namespace binnacle::detail

@@ -1,0 +1,75 @@
+// The team sizes and cut-overs of binning, of moving fields, and of reductions.
+#pragma once
+
+#include "binnacle/team/detail/tuning.hpp"
+
+namespace binnacle::detail {
+
+template <class Tuning>
+struct GroupTuning;
+
+template <class Warp>
+struct GroupTuning<GpuTuning<Warp>> {
+  /// Up to this many ids are sorted by the radix sort for short inputs.
+  static constexpr Count short_sort_limit = 3'000'000;
+  /// From this many ids on, binning tries lists first. See bin_by_lists.hpp.
+  static constexpr Count least_listed = 1'500'000;
+  using Link = Shape<Warp, 256, 4, 4>;
+  /// A thread of this shape takes one bin, and its items are room for the team's lists.
+  using Unlink = Shape<Warp, 256, 13, 6>;
+  static constexpr int longest_list = 128;
+  static constexpr Count most_listed_mean = 256;
+  /// With this many rows, in bins of this mean size, regroup sorts only the rows that must move.
+  static constexpr Count least_sifted = 2'000'000;
+  static constexpr Count least_large_bin = 256;
+
+  /// Rows on their way into and out of records; less data than this is gathered from the cache.
+  using Records = Shape<Warp, 256, 2, 4>;
+  static constexpr Count records_share = 8192;
+  static constexpr Count cached_field_bytes = 24 << 20;
+  /// Rows that go straight to their places, and rows that move within a tile.
+  using Gather = Shape<Warp, 1024, 1, 1>;
+  using Tile = Shape<Warp, 512, 2, 2>;
+  /// Fewer rows than this never gain from moving one column at a time.
+  static constexpr Count least_by_column = 30'000'000;
+
+  /// A team's array of group results, and its cache of frequent groups.
+  using GroupArray = Shape<Warp, 512, 4, 4>;
+  static constexpr int group_scratch_bytes = 40960;
+  static constexpr int group_cache_bytes = 16384;
+  using Atomics = Shape<Warp, 512, 4, 3>;
+  static constexpr Count atomics_share = 32768;
+  /// Atomics on larger results miss the cache, and the ids are partitioned by this many bits first.
+  static constexpr Count cached_result_bytes = 48 << 20;
+  static constexpr int bucket_by_id_bits = 6;
+};
+
+template <>
+struct GroupTuning<PortableTuning> : GroupTuning<GpuTuning<OneLane>> {
+  /// Without warp operations, a list has a link for every row.
+  static constexpr Count most_listed_mean = 64;
+  using Gather = PortableTuning::Team<1, 4>;
+  using Tile = PortableTuning::Team<2, 4>;
+  using GroupArray = PortableTuning::Stream;
+  using Atomics = PortableTuning::Stream;
+  static constexpr int bucket_by_id_bits = 5;
+};
+
+template <>
+struct GroupTuning<HostTuning> {
+  /// With more bins than this, scattered ids are binned in two steps. See bin_on_host.hpp.
+  static constexpr Count cached_bins = 1 << 14;
+  static constexpr Count least_sifted = 1;
+  static constexpr Count least_large_bin = 256;
+  static constexpr Count cached_field_bytes = 4 << 20;
+
+  static constexpr int group_scratch_bytes = 1 << 19;
+  static constexpr int group_cache_bytes = 8192;
+  using GroupArray = HostTuning::Stream;
+  using Atomics = HostTuning::Stream;
+  static constexpr Count atomics_share = HostTuning::grain;
+  static constexpr Count cached_result_bytes = group_scratch_bytes;
+  static constexpr int bucket_by_id_bits = 8;
+};
+
+}  // namespace binnacle::detail

@@ -1,0 +1,229 @@
+// A radix sort that takes two launches per pass and no other, for inputs so short that launches and
+// the time of a single tile decide. It also sorts a number of elements that only the device knows.
+//
+// Each team has an even share of the elements. The first kernel counts the digits of each share
+// into one row of a table. In the second, every team adds the table up for itself, which spares a
+// scan, and then moves its share. That is cheap as long as the teams are few.
+#pragma once
+
+#include "binnacle/sort/detail/radix_plan.hpp"
+#include "binnacle/team/histogram.hpp"
+
+namespace binnacle::detail {
+
+/// What the two kernels of a pass share.
+template <class Tuning, class ShapeType, class AnyMoveType>
+struct ShortPass {
+  using Shape = ShapeType;
+  using AnyMove = AnyMoveType;
+  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  static constexpr Count grain = grain_of<Tuning, Shape>();
+
+  AnyMove move;
+  WindowDigits<typename AnyMove::Key> digits;
+  int fan;
+  RowCount size;
+  /// A row of `radix` counts for each team.
+  unsigned* table;
+
+  /// The teams that work on n elements. The others of the league have nothing to do.
+  BINNACLE_INLINE static int teams_for(Count n, Count league) {
+    return static_cast<int>(min(ceil_div(n, grain), league));
+  }
+
+  /// Calls `body(begin, count)` for each tile of a team's share.
+  template <class Body>
+  BINNACLE_INLINE static void for_tiles(Count n, int teams, int team, const Body& body) {
+    const auto edge = [&](int part) {
+      return min(n, share_begin(ceil_div(n, grain), teams, part) * grain);
+    };
+    const Count end = edge(team + 1);
+    for (Count begin = edge(team); begin < end; begin += Shape::tile) {
+      body(begin, static_cast<int>(min<Count>(Shape::tile, end - begin)));
+    }
+  }
+};
+
+template <class Pass, class Source>
+struct ShortCount {
+  using Shape = typename Pass::Shape;
+  using Histogram = TeamHistogram<Shape, Pass::radix>;
+  using Scratch = typename Histogram::Scratch;
+  Pass pass;
+  Source source;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const int thread = team.team_rank();
+    const Count n = pass.size();
+    const int teams = Pass::teams_for(n, team.league_size());
+    if (team.league_rank() >= teams) return;
+    Histogram histogram(team, scratch);
+    Pass::for_tiles(n, teams, team.league_rank(), [&](Count begin, int count) {
+      typename Pass::AnyMove::Key keys[Shape::items] = {};
+      first_read_tile<Shape>(source, pass.move.keys_from, begin, count, thread, keys);
+      for_striped<Shape>(thread, count,
+                         [&](int item, int) { histogram.add(pass.digits.window(keys[item])); });
+    });
+    histogram.finish(team);
+    for (int digit = thread; digit < pass.fan; digit += Shape::threads) {
+      pass.table[team.league_rank() * Pass::radix + digit] = histogram.count(digit);
+    }
+  }
+};
+
+template <class Tuning, class Pass>
+struct ShortScatter {
+  using AnyMove = typename Pass::AnyMove;
+  using Shape = typename Pass::Shape;
+  using Scatter = TileScatter<Tuning, Shape, AnyMove, WindowDigits<typename AnyMove::Key>>;
+  template <bool Direct, class Tiled = Scatter>
+  struct Exchange {
+    typename Tiled::Scratch tile;
+  };
+  template <class Tiled>
+  struct Exchange<true, Tiled> {};
+  struct Scratch {
+    Exchange<Tuning::direct> exchange;
+    /// Where the team's next element with each digit goes.
+    unsigned next[Pass::radix];
+    unsigned totals[Pass::radix];
+    typename TeamScan<Shape, unsigned>::Scratch scan;
+  };
+  Pass pass;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const Count n = pass.size();
+    const int teams = Pass::teams_for(n, team.league_size());
+    if (team.league_rank() >= teams) return;
+    add_up_table(team, scratch, teams);
+    Pass::for_tiles(n, teams, team.league_rank(), [&](Count begin, int count) {
+      if constexpr (Tuning::direct) {
+        for (Count i = begin; i < begin + count; ++i) {
+          const auto key = pass.move.key(i);
+          put(pass.move, i, scratch.next[pass.digits.window(key)]++, key);
+        }
+      } else {
+        scatter_tile(team, scratch, begin, count);
+      }
+    });
+  }
+
+ private:
+  // The threads split into crews, each of which adds some of the rows.
+  template <class Team>
+  BINNACLE_INLINE void add_up_table(const Team& team, Scratch& scratch, int teams) const {
+    const int thread = team.team_rank();
+    for (int digit = thread; digit < Pass::radix; digit += Shape::threads) {
+      scratch.next[digit] = scratch.totals[digit] = 0;
+    }
+    barrier<Shape>(team);
+    constexpr int abreast = 16;
+    const int crews = max(1, Shape::threads / pass.fan);
+    for (int job = thread; job < crews * pass.fan; job += Shape::threads) {
+      const int digit = job % pass.fan;
+      unsigned before = 0;
+      unsigned total = 0;
+      for (int first = job / pass.fan; first < teams; first += abreast * crews) {
+        BINNACLE_UNROLL
+        for (int i = 0; i < abreast; ++i) {
+          const int row = first + i * crews;
+          const unsigned count = row < teams ? pass.table[row * Pass::radix + digit] : 0;
+          total += count;
+          before += row < team.league_rank() ? count : 0;
+        }
+      }
+      scratch_add<Shape>(scratch.next[digit], before);
+      scratch_add<Shape>(scratch.totals[digit], total);
+    }
+    barrier<Shape>(team);
+
+    constexpr int share = ceil_div(Pass::radix, Shape::threads);
+    const int end = min(Pass::radix, (thread + 1) * share);
+    unsigned own = 0;
+    for (int digit = thread * share; digit < end; ++digit) own += scratch.totals[digit];
+    unsigned start = TeamScan<Shape, unsigned>::run(team, scratch.scan, own).before;
+    for (int digit = thread * share; digit < end; ++digit) {
+      scratch.next[digit] += start;
+      start += scratch.totals[digit];
+    }
+  }
+
+  template <class Team>
+  BINNACLE_INLINE void scatter_tile(const Team& team, Scratch& scratch, Count begin,
+                                    int count) const {
+    auto& tile = scratch.exchange.tile;
+    const auto settle = [&] {
+      for (int digit = team.team_rank(); digit < pass.fan; digit += Shape::threads) {
+        tile.starts[digit] = scratch.next[digit];
+        scratch.next[digit] += tile.bounds[digit + 1] - tile.bounds[digit];
+      }
+    };
+    barrier<Shape>(team);
+    Scatter::run(
+        team, tile, pass.move, begin, count, pass.fan, pass.digits,
+        [](int /*digit*/, int /*count*/) {}, settle);
+  }
+};
+
+/// The counters have 32 bits.
+inline constexpr Count longest_short_sort = largest<std::uint32_t>;
+
+template <class Tuning, class AnyBuffers>
+class ShortRadixSort {
+  template <class Shape>
+  using PassOf = ShortPass<Tuning, Shape, typename AnyBuffers::AnyMove>;
+  using Short = PassOf<typename SortTuning<Tuning>::ShortPass>;
+  using Shortest = PassOf<typename SortTuning<Tuning>::ShortestPass>;
+  using Order = KeyOrder<typename AnyBuffers::Key>;
+
+ public:
+  template <class Exec>
+  ShortRadixSort(const Exec& exec, Arena& arena, Count most)
+      : most_teams_(Tuning::direct ? Tuning::wave(exec)
+                                   : ceil_div<Count>(256 * Tuning::wave(exec),
+                                                     max(Short::Shape::threads, 256))),
+        table_(arena.take<unsigned>(Shortest::teams_for(most, most_teams_) * Short::radix)) {}
+
+  /// Where keys must start, so that they end in the result.
+  static Place start_for(const Order& order) {
+    return ceil_div(order.bits(), SortTuning<Tuning>::digit_bits) % 2 == 0 ? Place::result
+                                                                           : Place::spare;
+  }
+
+  /// The order has at least one bit, and the values start as an input.
+  template <class Exec, class Source>
+  void run(const Call<Exec>& call, const AnyBuffers& buffers, const Order& order,
+           const RowCount& size, const Source& source) const {
+    if (size.most <= 2 * most_teams_ * Shortest::grain) {
+      run_passes<Shortest>(call, buffers, order, size, source);
+    } else {
+      run_passes<Short>(call, buffers, order, size, source);
+    }
+  }
+
+ private:
+  template <class Pass, class Exec, class Source>
+  void run_passes(const Call<Exec>& call, const AnyBuffers& buffers, const Order& order,
+                  const RowCount& size, const Source& source) const {
+    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, nullptr);
+    const int teams = Pass::teams_for(size.most, most_teams_);
+    for (int place = 0; place < plan.places; ++place) {
+      const Pass pass{buffers.hop(place, plan.places), plan.digits_at(place), plan.fan_at(place),
+                      size, table_};
+      if (place == 0) {
+        call.teams("count", teams, ShortCount<Pass, Source>{pass, source});
+      } else {
+        call.teams("count", teams, ShortCount<Pass, StoredKeys>{pass, {}});
+      }
+      call.teams("scatter", teams, ShortScatter<Tuning, Pass>{pass});
+    }
+  }
+
+  /// On a GPU, half of the threads that it holds.
+  Count most_teams_;
+  unsigned* table_;
+};
+
+}  // namespace binnacle::detail

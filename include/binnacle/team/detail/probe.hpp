@@ -1,0 +1,56 @@
+// A choice between two sets of kernels, made on the device from a sample. Call::when() acts on it.
+#pragma once
+
+#include "binnacle/team/detail/tuning.hpp"
+
+namespace binnacle::detail {
+
+/// Sets `*found` to whether `holds(i)` is true for more than `percent` of the i in [0, n).
+template <class Tuning, class Predicate>
+struct Probe {
+  using Shape = typename Tuning::Stream;
+  using Scratch = typename TeamScan<Shape, int>::Scratch;
+  static constexpr int samples = Tuning::direct ? 128 : 512;
+  Predicate holds;
+  Count n;
+  int percent;
+  bool* found;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    int count = 0;
+    for (int sample = team.team_rank(); n > 0 && sample < samples; sample += Shape::threads) {
+      count += holds(static_cast<Count>(scramble(sample + 1) % n)) ? 1 : 0;
+    }
+    count = TeamScan<Shape, int>::run(team, scratch, count).total;
+    if (team.team_rank() == 0) *found = 100 * count > percent * samples;
+  }
+};
+
+template <class Tuning, class Exec, class Predicate>
+void probe(const Call<Exec>& call, const Predicate& holds, Count n, int percent, bool* found) {
+  call.teams("probe", 1, Probe<Tuning, Predicate>{holds, n, percent, found});
+}
+
+/// Whether two unsigned numbers are more than `reach` apart.
+template <class Word>
+BINNACLE_INLINE bool are_apart(Word a, Word b, Word reach) {
+  return max(a, b) - min(a, b) > reach;
+}
+
+/// Whether the step from index i to the next is too long for the two to share cached memory.
+template <class Indices>
+struct Jumps {
+  Indices indices;
+  BINNACLE_INLINE bool operator()(Count i) const {
+    return are_apart<std::uint64_t>(indices(i), indices(i + 1), 2048);
+  }
+};
+
+/// Finds whether nearly half of the steps between neighbouring indices are long jumps.
+template <class Tuning, class Exec, class Indices>
+void probe_jumps(const Call<Exec>& call, const Indices& indices, Count n, bool* scattered) {
+  probe<Tuning>(call, Jumps<Indices>{indices}, n - 1, 45, scattered);
+}
+
+}  // namespace binnacle::detail
