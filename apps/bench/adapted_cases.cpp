@@ -42,7 +42,7 @@ struct CopyWords {
 };
 
 template <class Space>
-Row race(Size n, Drift drift) {
+Row adapted_race(Size n, Drift drift) {
   const auto grid = cube_for(n, 32);
   BinsByHand<Space> hand(n, grid.num_cells());
   hand.count(CellOfRow{particles_for(n, grid, drift).x, grid});
@@ -75,10 +75,10 @@ Row race(Size n, Drift drift) {
 }
 
 template <class Space>
-std::vector<Row> races(Size most) {
+std::vector<Row> adapted_races(Size most) {
   std::vector<Row> rows;
   for (const Size n : two_sizes(most, 100)) {
-    for (const Drift drift : {small_drift, Drift()}) rows.push_back(race<Space>(n, drift));
+    for (const Drift drift : {small_drift, Drift()}) rows.push_back(adapted_race<Space>(n, drift));
   }
   return rows;
 }
@@ -86,11 +86,11 @@ std::vector<Row> races(Size most) {
 }  // namespace
 
 void add_adapted_cases(std::vector<Case>& cases) {
-  cases.push_back({"permute.adapted", 10'000'000, races<Exec>});
+  cases.push_back({"permute.adapted", 10'000'000, adapted_races<Exec>});
 #ifdef BINNACLE_BENCH_HOST
   cases.push_back({"host.adapted", 10'000'000, [](Size n) {
                      return on_one_thread_and_all(
-                         [&](auto space) { return races<decltype(space)>(n); });
+                         [&](auto space) { return adapted_races<decltype(space)>(n); });
                    }});
 #endif
 }

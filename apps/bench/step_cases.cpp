@@ -54,7 +54,7 @@ struct FusedGather {
   }
 };
 
-void gather_fused(const Order& order, const Particles& from, const Particles& to) {
+void gather_all(const Order& order, const Particles& from, const Particles& to) {
   FusedGather kernel{order, {}, {}};
   for (std::size_t f = 0; f < from.fields.size(); ++f) {
     kernel.from[f] = from.fields[f].data();
@@ -83,7 +83,7 @@ std::vector<Row> permute_race(const Order& order) {
   const auto fields = from_to(from, ours);
   const double ms = time_ms([&] { binnacle::permute(workspace, order, fields); });
   const double each_ms = time_ms([&] { gather_each(order, from, theirs); });
-  const double fused_ms = time_ms([&] { gather_fused(order, from, theirs); });
+  const double fused_ms = time_ms([&] { gather_all(order, from, theirs); });
   require_same_fields(ours, theirs);
   return {against(n, ms, {{"one gather a field", each_ms}, {"a fused gather", fused_ms}})};
 }
@@ -162,7 +162,7 @@ std::vector<Row> step_race(Size n, bool warm) {
         "bench::keys", Range(0, n),
         KeysAndNumbers{from.fields[0], from.fields[1], from.fields[2], pairs.data});
     pairs.radix_sort(63);
-    (fused ? gather_fused : gather_each)(pairs.data.values, from, theirs);
+    (fused ? gather_all : gather_each)(pairs.data.values, from, theirs);
     runs.run({pairs.data.keys, theirs.mass()}, cell_shift);
   };
   if (warm) {

@@ -31,7 +31,7 @@ std::vector<Timing> time_by_hand(BinsByHand<Space>& hand, const CellOfRow& ids, 
 }
 
 template <class Space>
-Row race(Size n, Drift drift, Work work) {
+Row warm_race(Size n, Drift drift, Work work) {
   const auto grid = cube_for(n, 32);
   const StepParticles start = particles_for(n, grid, drift);
   const StepParticles own(n);
@@ -65,10 +65,10 @@ Row race(Size n, Drift drift, Work work) {
 
 /// Races at n and at n / `step`.
 template <class Space>
-std::vector<Row> races(Size n, Size step, const std::vector<Drift>& drifts, Work work) {
+std::vector<Row> warm_races(Size n, Size step, const std::vector<Drift>& drifts, Work work) {
   std::vector<Row> rows;
   for (const Size size : two_sizes(n, step)) {
-    for (const Drift drift : drifts) rows.push_back(race<Space>(size, drift, work));
+    for (const Drift drift : drifts) rows.push_back(warm_race<Space>(size, drift, work));
   }
   return rows;
 }
@@ -77,7 +77,7 @@ std::vector<Row> races(Size n, Size step, const std::vector<Drift>& drifts, Work
 
 void add_warm_cases(std::vector<Case>& cases) {
   const auto add = [&](const std::string& name, const std::vector<Drift>& drifts, Work work) {
-    const auto run = [=](Size n) { return races<Exec>(n, 10, drifts, work); };
+    const auto run = [=](Size n) { return warm_races<Exec>(n, 10, drifts, work); };
     cases.push_back({name + ".small", 1'000'000, run});
     cases.push_back({name + ".large", 100'000'000, run});
   };
@@ -90,7 +90,7 @@ void add_warm_cases(std::vector<Case>& cases) {
   const auto add_host = [&](const std::string& name, Drift drift, Work work) {
     cases.push_back({name, 10'000'000, [=](Size n) {
                        return on_one_thread_and_all([&](auto space) {
-                         return races<decltype(space)>(n, 100, {drift}, work);
+                         return warm_races<decltype(space)>(n, 100, {drift}, work);
                        });
                      }});
   };

@@ -56,6 +56,26 @@ TUNED_TEST_CASE("bin is stable for ordered and scattered and crowded and sparse 
   check_bin_shapes(f.on, f.random, n / 2);
 }
 
+TUNED_TEST_CASE("bin is stable where few rows crowd into some of many bins") {
+  FIXTURE(f);
+  constexpr bool usual = std::is_same_v<TestType, Usual>;
+  binnacle::Bins<Memory, Size> bins;
+  for (const Size n : {Size{usual ? 9001 : 19}, Size{usual ? 400'001 : 37 * Tiny::Stream::tile}}) {
+    for (const Size num_bins : {usual ? 256 : 16, usual ? 65'535 : 255}) {
+      for (const unsigned percent : {0, 60, 100}) {
+        CAPTURE(n, num_bins, percent);
+        const auto ids = tabulate(n, [&](Size) {
+          const bool crowds = f.random() % 100 < percent;
+          return static_cast<Size>(crowds ? num_bins / 2 + f.random() % 3 * 4
+                                          : f.random() % (num_bins + 1));
+        });
+        binnacle::bin(f.on, to_device(ids), num_bins, bins);
+        require_binned(bins.permutation, bins.offsets, ids, num_bins);
+      }
+    }
+  }
+}
+
 TEST_CASE("bin with warps of several lanes") {
   FIXTURE_FOR(TinyLanes, f);
   check_bin_shapes(f.on, f.random, 21 * TinyLanes::Stream::tile + 3);

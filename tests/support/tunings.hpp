@@ -46,6 +46,7 @@ struct SortTuning<test::TinyTuning<Warp, Threads>> {
   static constexpr int digit_bits = 4;
   template <int Bytes>
   using Pass = Tile;
+  template <int Bytes>
   using ShortPass = Tile;
   using ShortestPass = Shape<Warp, Threads, 2>;
   static constexpr int look_back_window = 2;
@@ -68,6 +69,8 @@ struct GroupTuning<test::TinyTuning<Warp, Threads>> {
   using Tile = typename test::TinyTuning<Warp, Threads>::Stream;
   static constexpr Count short_sort_limit = 40 * Tile::tile;
   static constexpr Count least_listed = 20 * Tile::tile;
+  template <int Bytes>
+  using Finish = Tile;
   using Link = Tile;
   using Unlink = Shape<Warp, Threads, ceil_div(60, Threads) + 1>;
   static constexpr int longest_list = 48;

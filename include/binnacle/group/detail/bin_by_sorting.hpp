@@ -1,11 +1,10 @@
 // Binning for ids in any order: a stable radix sort, and then a search for each bin's offset.
+// Few rows in few bins take the shorter way of bin_by_buckets.hpp.
 #pragma once
 
 #include <optional>
 
-#include "binnacle/group/detail/clamped_ids.hpp"
-#include "binnacle/group/detail/tuning.hpp"
-#include "binnacle/sort/detail/short_radix.hpp"
+#include "binnacle/group/detail/bin_by_buckets.hpp"
 #include "binnacle/sort/detail/sorter.hpp"
 
 namespace binnacle::detail {
@@ -39,6 +38,8 @@ class BinBySorting {
   using Short = ShortRadixSort<Tuning, AnyBuffers>;
 
  public:
+  using ByBuckets = BinByBuckets<Tuning, AnyBuffers>;
+
   /// `keys` has room for n keys, and is where the caller stores them if it does.
   template <class Exec>
   BinBySorting(const Exec& exec, Arena& arena, Count n, Count stray, Algorithm algorithm,
@@ -50,8 +51,14 @@ class BinBySorting {
     if constexpr (!Tuning::direct) {
       if (algorithm == Algorithm::automatic) {
         // A long input takes this room too, so that the workspace stays warm for short ones.
-        const Short sort = arena.overlay([&](Arena& shared) { return Short(exec, shared, n); });
-        if (n <= GroupTuning<Tuning>::short_sort_limit) short_.emplace(sort);
+        const Count most = min(n, GroupTuning<Tuning>::short_sort_limit);
+        arena.overlay([&](Arena& shared) {
+          const Short sort(exec, shared, most);
+          const ByBuckets buckets(shared, most, sort.takes_small_tiles(most));
+          if (n == most) short_.emplace(sort);
+          if (ByBuckets::suit(n, stray)) by_buckets_.emplace(buckets);
+          return 0;
+        });
       }
     }
     if (!short_) long_.emplace(exec, arena, n, order_, algorithm);
@@ -66,6 +73,7 @@ class BinBySorting {
     AnyBuffers buffers = buffers_;
     buffers.values.result = permutation;
     if constexpr (!Tuning::direct) {
+      if (by_buckets_) return by_buckets_->run(call, *short_, buffers, n_, stray_, source, offsets);
       if (short_) short_->run(call, buffers, order_, {n_}, source);
     }
     if (long_) long_->run(call, buffers, source);
@@ -82,6 +90,7 @@ class BinBySorting {
   KeyOrder<Key> order_;
   AnyBuffers buffers_;
   std::optional<Short> short_;
+  std::optional<std::conditional_t<Tuning::direct, NoScratch, ByBuckets>> by_buckets_;
   std::optional<Sorter<Tuning, AnyBuffers>> long_;
 };
 

@@ -106,7 +106,8 @@ class Binner {
         const Count bins = min(stray_, ByLists::most_bins_per_row * n_);
         const ByLists lists =
             arena.overlay([&](Arena& shared) { return ByLists(shared, n_, bins); });
-        if (ByLists::suit(n_, stray_)) lists_.emplace(lists);
+        if (ByLists::suit(n_, stray_) && !BySorting::ByBuckets::suit(n_, stray_))
+          lists_.emplace(lists);
       }
     }
     by_sorting_.emplace(call_.exec(), arena, n_, stray_, algorithm_, keys_);

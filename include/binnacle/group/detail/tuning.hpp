@@ -12,6 +12,9 @@ template <class Warp>
 struct GroupTuning<GpuTuning<Warp>> {
   /// Up to this many ids are sorted by the radix sort for short inputs.
   static constexpr Count short_sort_limit = 3'000'000;
+  /// The team that ranks one bucket of such ids. See bin_by_buckets.hpp.
+  template <int Bytes>
+  using Finish = Shape<Warp, 512, (Bytes > 4 ? 7 : 11), 2>;
   /// From this many ids on, binning tries lists first. See bin_by_lists.hpp.
   static constexpr Count least_listed = 1'500'000;
   using Link = Shape<Warp, 256, 4, 4>;
@@ -48,6 +51,8 @@ template <>
 struct GroupTuning<PortableTuning> : GroupTuning<GpuTuning<OneLane>> {
   /// Without warp operations, a list has a link for every row.
   static constexpr Count most_listed_mean = 64;
+  template <int Bytes>
+  using Finish = PortableTuning::Team<7, 3>;
   using Gather = PortableTuning::Team<1, 4>;
   using Tile = PortableTuning::Team<2, 4>;
   using GroupArray = PortableTuning::Stream;

@@ -52,17 +52,39 @@ BINNACLE_INLINE int count_chosen(const Select& select, int thread, Count begin, 
   return count;
 }
 
+/// A bit for each of up to `Items` indices from `first` on, but none after the first `size`.
+template <int Items, class Select>
+BINNACLE_INLINE unsigned chosen_bits(const Select& select, Count first, int size) {
+  unsigned bits = 0;
+  BINNACLE_UNROLL
+  for (int i = 0; i < Items; ++i) {
+    if (i < size) bits |= (select.chosen(first + i) ? 1U : 0U) << i;
+  }
+  return bits;
+}
+
+/// Eight stored choices are one read. The product gathers the bytes' low bits in its top byte.
+template <int Items, class Indices, class = std::enable_if_t<Items == 8>>
+BINNACLE_INLINE unsigned chosen_bits(const ListChoices<Indices>& list, Count first, int size) {
+  if (size <= 0) return 0;
+  struct alignas(8) Eight {
+    std::uint8_t bytes[8];
+  };
+  const Eight eight = *reinterpret_cast<const Eight*>(&list.choices(first));
+  std::uint64_t word = 0;
+  BINNACLE_UNROLL
+  for (int i = 0; i < 8; ++i) word |= std::uint64_t{eight.bytes[i]} << 8 * i;
+  word &= 0x0101010101010101;
+  return static_cast<unsigned>(word * 0x0102040810204080 >> 56) & low_bits<unsigned>(min(size, 8));
+}
+
 /// Collective. Calls `body(k, position)` for the k-th chosen position of a tile, and returns how
 /// many there are.
 template <class Shape, class Team, class Select, class Body>
 BINNACLE_INLINE int rank_chosen(const Team& team, typename TeamScan<Shape, int>::Scratch& scratch,
                                 const Select& select, Count begin, int size, const Body& body) {
   const int first = team.team_rank() * Shape::items;
-  unsigned chosen = 0;
-  BINNACLE_UNROLL
-  for (int i = 0; i < Shape::items; ++i) {
-    if (first + i < size) chosen |= (select.chosen(begin + first + i) ? 1U : 0U) << i;
-  }
+  unsigned chosen = chosen_bits<Shape::items>(select, begin + first, size - first);
   const auto scanned = TeamScan<Shape, int>::run(team, scratch, count_ones(chosen));
   for (int k = scanned.before; chosen != 0; chosen &= chosen - 1)
     body(k++, first + lowest_bit(chosen));
@@ -161,7 +183,8 @@ class Selection {
  public:
   template <class Exec>
   Selection(const Exec& exec, Arena& arena, Count n)
-      : choices_{arena.take<std::uint8_t>(n)}, compaction_(exec, arena, n) {}
+      : choices_{arena.take<std::uint8_t>(ceil_div<Count>(n, 8) * 8)},
+        compaction_(exec, arena, n) {}
 
   /// Returns where, on the device, their number will be.
   template <class Exec, class Keep>

@@ -3,9 +3,10 @@
 //
 // Each team has an even share of the elements. The first kernel counts the digits of each share
 // into one row of a table. In the second, every team adds the table up for itself, which spares a
-// scan, and then moves its share. That is cheap as long as the teams are few.
+// scan, and then moves its share.
 #pragma once
 
+#include "binnacle/sort/detail/digit_starts.hpp"
 #include "binnacle/sort/detail/radix_plan.hpp"
 #include "binnacle/team/histogram.hpp"
 
@@ -25,6 +26,8 @@ struct ShortPass {
   RowCount size;
   /// A row of `radix` counts for each team.
   unsigned* table;
+  /// Unless it is null, a GPU stores here the place at which each digit's elements begin.
+  unsigned* starts;
 
   /// The teams that work on n elements. The others of the league have nothing to do.
   BINNACLE_INLINE static int teams_for(Count n, Count league) {
@@ -85,10 +88,7 @@ struct ShortScatter {
   struct Exchange<true, Tiled> {};
   struct Scratch {
     Exchange<Tuning::direct> exchange;
-    /// Where the team's next element with each digit goes.
-    unsigned next[Pass::radix];
-    unsigned totals[Pass::radix];
-    typename TeamScan<Shape, unsigned>::Scratch scan;
+    DigitStarts<Shape, Pass::radix> starts;
   };
   Pass pass;
 
@@ -97,12 +97,15 @@ struct ShortScatter {
     const Count n = pass.size();
     const int teams = Pass::teams_for(n, team.league_size());
     if (team.league_rank() >= teams) return;
-    add_up_table(team, scratch, teams);
+    scratch.starts.clear(team);
+    scratch.starts.add_rows(team.team_rank(), pass.fan, teams, team.league_rank(),
+                            [&](int row) { return pass.table + row * Pass::radix; });
+    scratch.starts.finish(team, 0);
     Pass::for_tiles(n, teams, team.league_rank(), [&](Count begin, int count) {
       if constexpr (Tuning::direct) {
         for (Count i = begin; i < begin + count; ++i) {
           const auto key = pass.move.key(i);
-          put(pass.move, i, scratch.next[pass.digits.window(key)]++, key);
+          put(pass.move, i, scratch.starts.next[pass.digits.window(key)]++, key);
         }
       } else {
         scatter_tile(team, scratch, begin, count);
@@ -111,53 +114,15 @@ struct ShortScatter {
   }
 
  private:
-  // The threads split into crews, each of which adds some of the rows.
-  template <class Team>
-  BINNACLE_INLINE void add_up_table(const Team& team, Scratch& scratch, int teams) const {
-    const int thread = team.team_rank();
-    for (int digit = thread; digit < Pass::radix; digit += Shape::threads) {
-      scratch.next[digit] = scratch.totals[digit] = 0;
-    }
-    barrier<Shape>(team);
-    constexpr int abreast = 16;
-    const int crews = max(1, Shape::threads / pass.fan);
-    for (int job = thread; job < crews * pass.fan; job += Shape::threads) {
-      const int digit = job % pass.fan;
-      unsigned before = 0;
-      unsigned total = 0;
-      for (int first = job / pass.fan; first < teams; first += abreast * crews) {
-        BINNACLE_UNROLL
-        for (int i = 0; i < abreast; ++i) {
-          const int row = first + i * crews;
-          const unsigned count = row < teams ? pass.table[row * Pass::radix + digit] : 0;
-          total += count;
-          before += row < team.league_rank() ? count : 0;
-        }
-      }
-      scratch_add<Shape>(scratch.next[digit], before);
-      scratch_add<Shape>(scratch.totals[digit], total);
-    }
-    barrier<Shape>(team);
-
-    constexpr int share = ceil_div(Pass::radix, Shape::threads);
-    const int end = min(Pass::radix, (thread + 1) * share);
-    unsigned own = 0;
-    for (int digit = thread * share; digit < end; ++digit) own += scratch.totals[digit];
-    unsigned start = TeamScan<Shape, unsigned>::run(team, scratch.scan, own).before;
-    for (int digit = thread * share; digit < end; ++digit) {
-      scratch.next[digit] += start;
-      start += scratch.totals[digit];
-    }
-  }
-
   template <class Team>
   BINNACLE_INLINE void scatter_tile(const Team& team, Scratch& scratch, Count begin,
                                     int count) const {
     auto& tile = scratch.exchange.tile;
     const auto settle = [&] {
       for (int digit = team.team_rank(); digit < pass.fan; digit += Shape::threads) {
-        tile.starts[digit] = scratch.next[digit];
-        scratch.next[digit] += tile.bounds[digit + 1] - tile.bounds[digit];
+        if (begin == 0 && pass.starts != nullptr) pass.starts[digit] = scratch.starts.next[digit];
+        tile.starts[digit] = scratch.starts.next[digit];
+        scratch.starts.next[digit] += tile.bounds[digit + 1] - tile.bounds[digit];
       }
     };
     barrier<Shape>(team);
@@ -174,7 +139,7 @@ template <class Tuning, class AnyBuffers>
 class ShortRadixSort {
   template <class Shape>
   using PassOf = ShortPass<Tuning, Shape, typename AnyBuffers::AnyMove>;
-  using Short = PassOf<typename SortTuning<Tuning>::ShortPass>;
+  using Short = PassOf<typename SortTuning<Tuning>::template ShortPass<AnyBuffers::bytes>>;
   using Shortest = PassOf<typename SortTuning<Tuning>::ShortestPass>;
   using Order = KeyOrder<typename AnyBuffers::Key>;
 
@@ -196,31 +161,36 @@ class ShortRadixSort {
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Order& order,
            const RowCount& size, const Source& source) const {
-    if (size.most <= 2 * most_teams_ * Shortest::grain) {
-      run_passes<Shortest>(call, buffers, order, size, source);
+    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, nullptr);
+    const auto pass_at = [&](int place, const auto& keys) {
+      pass(call, buffers.hop(place, plan.places), plan.digits_at(place), plan.fan_at(place), size,
+           keys);
+    };
+    pass_at(0, source);
+    for (int place = 1; place < plan.places; ++place) pass_at(place, StoredKeys{});
+  }
+
+  /// One pass. ShortPass says what its arguments are.
+  template <class Exec, class Source>
+  void pass(const Call<Exec>& call, const typename AnyBuffers::AnyMove& move,
+            const WindowDigits<typename AnyBuffers::Key>& digits, int fan, const RowCount& size,
+            const Source& source, unsigned* starts = nullptr) const {
+    const auto launch = [&](const auto& shared) {
+      using Pass = std::decay_t<decltype(shared)>;
+      const int teams = Pass::teams_for(size.most, most_teams_);
+      call.teams("count", teams, ShortCount<Pass, Source>{shared, source});
+      call.teams("scatter", teams, ShortScatter<Tuning, Pass>{shared});
+    };
+    if (takes_small_tiles(size.most)) {
+      launch(Shortest{move, digits, fan, size, table_, starts});
     } else {
-      run_passes<Short>(call, buffers, order, size, source);
+      launch(Short{move, digits, fan, size, table_, starts});
     }
   }
+
+  bool takes_small_tiles(Count n) const { return n <= 2 * most_teams_ * Shortest::grain; }
 
  private:
-  template <class Pass, class Exec, class Source>
-  void run_passes(const Call<Exec>& call, const AnyBuffers& buffers, const Order& order,
-                  const RowCount& size, const Source& source) const {
-    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, nullptr);
-    const int teams = Pass::teams_for(size.most, most_teams_);
-    for (int place = 0; place < plan.places; ++place) {
-      const Pass pass{buffers.hop(place, plan.places), plan.digits_at(place), plan.fan_at(place),
-                      size, table_};
-      if (place == 0) {
-        call.teams("count", teams, ShortCount<Pass, Source>{pass, source});
-      } else {
-        call.teams("count", teams, ShortCount<Pass, StoredKeys>{pass, {}});
-      }
-      call.teams("scatter", teams, ShortScatter<Tuning, Pass>{pass});
-    }
-  }
-
   /// On a GPU, half of the threads that it holds.
   Count most_teams_;
   unsigned* table_;

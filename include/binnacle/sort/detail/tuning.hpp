@@ -20,7 +20,8 @@ struct SortTuning<GpuTuning<Warp>> {
   using Pass = std::conditional_t<(Bytes > 4), Shape<Warp, 384, 14, 2>, Shape<Warp, 256, 36, 2>>;
   /// The same for short inputs, where the time of one tile matters more than the throughput. The
   /// shortest have smaller tiles, which spread them over the device.
-  using ShortPass = Shape<Warp, 1024, 8, 1>;
+  template <int Bytes>
+  using ShortPass = Shape<Warp, 1024, (Bytes > 4 ? 4 : 8), 1>;
   using ShortestPass = Shape<Warp, 512, 2, 2>;
   /// Earlier tiles that a look-back reads at once.
   static constexpr int look_back_window = 4;
@@ -58,8 +59,9 @@ struct SortTuning<PortableTuning> : SortTuning<GpuTuning<OneLane>> {
   static constexpr int digit_bits = 5;
   template <int Bytes>
   using Pass = PortableTuning::Team<(Bytes > 4 ? 13 : 19), 3>;
+  template <int Bytes>
   using ShortPass = PortableTuning::Team<7, 3>;
-  using ShortestPass = ShortPass;
+  using ShortestPass = ShortPass<4>;
   using Bucket = PortableTuning::Team<15, 2>;
   static constexpr Count bucket_limit = Bucket::tile;
   static constexpr Count bucket_mean_limit = Bucket::tile;
@@ -70,8 +72,9 @@ struct SortTuning<HostTuning> {
   static constexpr int digit_bits = 8;
   template <int Bytes>
   using Pass = HostTuning::Stream;
+  template <int Bytes>
   using ShortPass = HostTuning::Stream;
-  using ShortestPass = ShortPass;
+  using ShortestPass = HostTuning::Stream;
   using Bucket = HostTuning::Stream;
   using Sift = HostTuning::Stream;
   template <int Bytes>

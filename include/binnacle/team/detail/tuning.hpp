@@ -86,7 +86,9 @@ constexpr Count grain_of() {
 /// that a 32-bit counter could overflow.
 template <class Tuning, class Exec>
 Count stream_teams(const Exec& exec, Count n) {
-  const Count useful = ceil_div(n, grain_of<Tuning, typename Tuning::Stream>());
+  Count useful = ceil_div(n, grain_of<Tuning, typename Tuning::Stream>());
+  // With a team for every thread, a CPU finds its share in the cache where the user's loop left it.
+  if (Tuning::direct && useful > 1) useful *= 4;
   return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
 }
 
