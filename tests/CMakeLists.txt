@@ -100,6 +100,7 @@ if(BINNACLE_ENABLE_BENCH)
 endif()
 if(BINNACLE_ENABLE_APPS)
   add_test(NAME "the examples run" COMMAND binnacle-example)
+  add_test(NAME "the example of blocks runs" COMMAND binnacle-example-blocks)
   add_test(NAME "the team example runs" COMMAND binnacle-example-team)
 endif()
 

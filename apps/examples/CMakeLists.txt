@@ -5,6 +5,7 @@ function(binnacle_add_example target source library)
 endfunction()
 
 binnacle_add_example(binnacle-example replacements.cpp binnacle::binnacle)
+binnacle_add_example(binnacle-example-blocks blocks.cpp binnacle::binnacle)
 binnacle_add_example(binnacle-example-team team_sort.cpp binnacle::binnacle)
 if(BINNACLE_ENABLE_MPI)
   binnacle_add_example(binnacle-example-mpi over_ranks.cpp binnacle::mpi)

@@ -40,6 +40,13 @@ bool run_examples() {
   // [bin]
   const bool binned = on_host(bins.offsets)(1) == 64 && on_host(x)(63, 0) < 0.125;
 
+  // [regroup]
+  const binnacle::Grid<3> tiles{{{0, 0, 0}, {1, 1, 1}}, {2, 2, 2}};
+  const Kokkos::View<int*> offsets("offsets", tiles.num_cells() + 1);
+  binnacle::regroup(ws, binnacle::cell_ids(x, tiles), offsets, x, v, mass, id);
+  // [regroup]
+  const bool regrouped = on_host(offsets)(1) == n / 8 && on_host(x)(n / 8 - 1, 2) < 0.5;
+
   // [reduce]
   const Kokkos::View<double*> energy("energy", grid.num_cells());
   const auto kinetic = binnacle::computed(
@@ -55,8 +62,17 @@ bool run_examples() {
   // [sort]
   const bool sorted = on_host(id)(12345) == 12345;
 
-  std::cout << "binned " << binned << ", reduced " << reduced << ", sorted " << sorted << '\n';
-  return binned && reduced && sorted;
+  // [compact]
+  const auto alive = binnacle::computed(
+      n, KOKKOS_LAMBDA(std::int64_t i) { return id(i) % 4 != 0; });
+  const std::int64_t kept = binnacle::compact(ws, alive, x, v, mass, id);
+  binnacle::bin(ws, binnacle::cell_ids(binnacle::head(x, kept), grid), grid.num_cells(), bins);
+  // [compact]
+  const bool compacted = bins.num_kept(ws) == n / 4 * 3 && on_host(id)(3) == 5;
+
+  std::cout << "binned " << binned << ", regrouped " << regrouped << ", reduced " << reduced
+            << ", sorted " << sorted << ", compacted " << compacted << '\n';
+  return binned && regrouped && reduced && sorted && compacted;
 }
 
 int main(int argc, char** argv) try {
