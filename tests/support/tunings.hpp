@@ -81,7 +81,8 @@ struct GroupTuning<test::TinyTuning<Warp, Threads>> {
   static constexpr Count records_share = 3 * Tile::tile;
   static constexpr Count cached_field_bytes = 256;
   using Gather = Records;
-  static constexpr Count least_by_column = 100;
+  static constexpr Count cached_column_bytes = 512;
+  static constexpr Count most_in_pairs = 20 * Tile::tile;
   static constexpr int group_scratch_bytes = 1024;
   static constexpr int group_cache_bytes = 128;
   using GroupArray = Tile;

@@ -28,6 +28,7 @@ template <class Kernel>
 struct GatedTeams {
   using Shape = typename Kernel::Shape;
   using Scratch = typename Kernel::Scratch;
+  static constexpr bool even_shares = has_even_shares<Kernel>;
   Kernel kernel;
   Gate gate;
   template <class Team>
@@ -67,8 +68,8 @@ class Call {
     if (!is_part_) Kokkos::Profiling::popRegion();
   }
 
-  /// A part of this call whose kernels do nothing unless `*flag == wanted` when they run. They are
-  /// launched either way. Parts do not nest: the new gate replaces this call's.
+  /// A part of this call whose kernels do nothing unless `*flag == wanted` when they run. On a GPU
+  /// they are launched either way. Parts do not nest: the new gate replaces this call's.
   Call when(const bool* flag, bool wanted = true) const { return Call(*this, {flag, wanted}); }
 
   const Exec& exec() const { return workspace_.exec(); }
@@ -164,7 +165,7 @@ class Call {
   /// Launches `kernel(team, scratch)` on `league` teams. launch.hpp says what a kernel declares.
   template <class Kernel>
   void teams(const char* phase, Count league, const Kernel& kernel) const {
-    if (league == 0) return;
+    if (league == 0 || is_known_shut()) return;
     require(league <= largest<int>, "the input needs ", league, " teams, more than Kokkos runs");
     TeamLauncher<Exec>::launch(label(phase), exec(), static_cast<int>(league),
                                GatedTeams<Kernel>{kernel, gate_});
@@ -173,7 +174,7 @@ class Call {
   /// Launches `body(i)` for i in [0, n).
   template <class Body>
   void for_each(const char* phase, Count n, const Body& body) const {
-    if (n == 0) return;
+    if (n == 0 || is_known_shut()) return;
     const Kokkos::RangePolicy<Exec, Kokkos::IndexType<Count>> policy(exec(), 0, n);
     Kokkos::parallel_for(label(phase), light(policy), GatedBody<Body>{body, gate_});
   }
@@ -216,6 +217,8 @@ class Call {
         workspace_(whole.workspace_),
         gate_(gate),
         is_part_(true) {}
+
+  bool is_known_shut() const { return is_synchronous<Exec> && !gate_.open(); }
 
   std::string name_;
   Workspace<Exec> own_;

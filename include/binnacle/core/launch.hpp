@@ -19,6 +19,14 @@ template <class Exec>
 inline constexpr bool runs_on_host =
     Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
+/// Whether every kernel has ended when its launch returns, so that the host may read what it wrote.
+template <class Exec>
+inline constexpr bool is_synchronous = runs_on_host<Exec>;
+#ifdef KOKKOS_ENABLE_HPX
+template <>
+inline constexpr bool is_synchronous<Kokkos::Experimental::HPX> = false;
+#endif
+
 /// The largest team, and the most level-0 scratch for one team, that every CUDA and HIP GPU has.
 /// A SYCL device must have that much scratch too.
 inline constexpr int most_team_threads = 1024;
@@ -128,6 +136,13 @@ auto light(const Policy& policy) {
                                        Kokkos::Experimental::WorkItemProperty::HintLightWeight);
 }
 
+/// Host teams take their work as they become free, since it may be uneven, as buckets are. That
+/// costs a barrier, which a kernel avoids by declaring `even_shares`.
+template <class Kernel, class = void>
+inline constexpr bool has_even_shares = false;
+template <class Kernel>
+inline constexpr bool has_even_shares<Kernel, std::enable_if_t<Kernel::even_shares>> = true;
+
 /// Launches `kernel(team, scratch)` on `league` teams. The tests specialize it, to see every
 /// kernel that is compiled.
 template <class Exec>
@@ -139,10 +154,13 @@ struct TeamLauncher {
                   "binnacle: the element type is too large for a team's scratch");
     constexpr Bounds bounds = bounds_on<Exec>(needs);
     const WithScratch<Kernel> functor{kernel};
-    const auto wished = policy<bounds.threads, bounds.occupancy>(exec, league, needs);
+    using Schedule = std::conditional_t<runs_on_host<Exec> && !has_even_shares<Kernel>,
+                                        Kokkos::Dynamic, Kokkos::Static>;
+    const auto wished = policy<Schedule, bounds.threads, bounds.occupancy>(exec, league, needs);
     if constexpr (bounds.may_be_refused) {
       if (wished.team_size_max(functor, Kokkos::ParallelForTag()) < needs.threads) {
-        Kokkos::parallel_for(label, policy<most_team_threads, 1>(exec, league, needs), functor);
+        Kokkos::parallel_for(label, policy<Schedule, most_team_threads, 1>(exec, league, needs),
+                             functor);
         return;
       }
     }
@@ -150,10 +168,7 @@ struct TeamLauncher {
   }
 
  private:
-  // Host teams get uneven work, such as buckets, so they take it as they become free.
-  using Schedule = std::conditional_t<runs_on_host<Exec>, Kokkos::Dynamic, Kokkos::Static>;
-
-  template <unsigned Threads, unsigned Occupancy>
+  template <class Schedule, unsigned Threads, unsigned Occupancy>
   static auto policy(const Exec& exec, int league, const TeamNeeds& needs) {
     Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, Occupancy>, Kokkos::Schedule<Schedule>>
         teams(exec, league, needs.threads, 1);

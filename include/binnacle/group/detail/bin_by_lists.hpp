@@ -13,8 +13,8 @@
 // fixed order. After a scan of the bins' sizes, the last kernel reads each list into scratch, ranks
 // its cliques by strip, and writes their rows. That ranking makes the result stable.
 //
-// A long list would be slow to walk. If one appears, the first kernel gives up, and the caller's
-// sort runs instead. The strays need no list, because each strip keeps their mask in an array.
+// A long list would be slow to walk. If there is one, the kernels give up, and the caller's sort
+// runs instead. The strays need no list, because each strip keeps their mask in an array.
 #pragma once
 
 #include "binnacle/group/detail/tuning.hpp"
@@ -29,11 +29,6 @@ struct BinLists {
   static constexpr int strip = min(Unlink::Warp::lanes, 32);
   using StrayMask = UnsignedOfSize<ceil_div(strip, 8)>;
 
-  struct alignas(8) Head {
-    unsigned first;
-    /// The number of cliques is in the upper half, and the number of rows in the lower.
-    unsigned tally;
-  };
   /// The k-th clique of the strip that begins at row r is link r + k.
   struct alignas(8) Link {
     unsigned mask;
@@ -42,7 +37,11 @@ struct BinLists {
 
   Count n;
   Count bins;
-  Head* heads;
+  /// For each bin, the number of cliques is in the upper half, and the number of rows in the lower.
+  /// Only the tally of a list that is too long can overflow, and then it gives too few rows.
+  unsigned* tallies;
+  /// The first link of each bin whose tally is not 0.
+  unsigned* firsts;
   Link* links;
   StrayMask* strays;
   /// Where the rows of each block begin in the result. A block is as many bins as a team has
@@ -55,10 +54,10 @@ struct BinLists {
     return bin_blocks() + ceil_div<Count>(strips(), Unlink::threads);
   }
 
-  /// A block's bins and masks of strays. Past the last of either, they are empty.
-  BINNACLE_INLINE Head head(Count block, int at) const {
+  /// A block's tallies and masks of strays. Past the last of either, they are empty.
+  BINNACLE_INLINE unsigned tally(Count block, int at) const {
     const Count bin = block * Unlink::threads + at;
-    return bin < bins ? known_global(heads)[bin] : Head{};
+    return bin < bins ? known_global(tallies)[bin] : 0;
   }
   BINNACLE_INLINE unsigned stray_mask(Count block, int at) const {
     const Count index = (block - bin_blocks()) * Unlink::threads + at;
@@ -101,7 +100,7 @@ struct LinkCliques {
     // All the atomics are started before any of their results is used.
     typename Lists::Link links[Shape::items] = {};
     unsigned places[Shape::items] = {};
-    unsigned tallies[Shape::items] = {};
+    unsigned sampled = 0;
     BINNACLE_UNROLL
     for (int item = 0; item < Shape::items; ++item) {
       const int at = item * Shape::threads + thread;
@@ -117,20 +116,27 @@ struct LinkCliques {
             static_cast<typename Lists::StrayMask>(strays);
       }
       if (leads) {
-        auto& head = known_global(lists.heads)[ids[item]];
-        links[item] = {clique, Kokkos::atomic_exchange(&head.first, places[item])};
-        tallies[item] = Kokkos::atomic_fetch_add(&head.tally, (1U << 16) + count_ones(clique));
+        unsigned* const tally = known_global(lists.tallies) + ids[item];
+        const unsigned added = (1U << 16) + count_ones(clique);
+        links[item] = {
+            clique, Kokkos::atomic_exchange(known_global(lists.firsts) + ids[item], places[item])};
+        // An atomic is faster if it returns nothing, and a few strips suffice to give up early.
+        if (item == 0 && thread < 32) {
+          sampled = Kokkos::atomic_fetch_add(tally, added);
+        } else {
+          Kokkos::atomic_add(tally, added);
+        }
       }
     }
     BINNACLE_UNROLL
     for (int item = 0; item < Shape::items; ++item) {
       if (links[item].mask != 0) known_global(lists.links)[places[item]] = links[item];
-      if (tallies[item] >> 16 == GroupTuning<Tuning>::longest_list) polled_store(usable, false);
     }
+    if (sampled >> 16 >= GroupTuning<Tuning>::longest_list) polled_store(usable, false);
   }
 };
 
-/// Each warp counts the rows of one block.
+/// Each warp counts the rows of one block, but not those in lists that are too long.
 template <class Tuning>
 struct SumBlocks {
   using Shape = typename GroupTuning<Tuning>::Unlink;
@@ -147,7 +153,9 @@ struct SumBlocks {
     unsigned rows = 0;
     for (int i = 0; i < warps; ++i) {
       const int at = i * Warp::lanes + lane;
-      rows += (lists.head(block, at).tally & 0xffffU) + count_ones(lists.stray_mask(block, at));
+      const unsigned tally = lists.tally(block, at);
+      rows += tally >> 16 <= GroupTuning<Tuning>::longest_list ? tally & 0xffffU : 0;
+      rows += count_ones(lists.stray_mask(block, at));
     }
     for (int distance = 1; distance < Warp::lanes; distance *= 2)
       rows += warp.shuffle(rows, lane ^ distance);
@@ -155,7 +163,7 @@ struct SumBlocks {
   }
 };
 
-/// A team writes the offsets and the rows of one block.
+/// A team writes the offsets and the rows of one block, or gives up if some rows were not counted.
 template <class Tuning, class IndexSpan, class Offsets>
 struct UnlinkCliques {
   using Lists = BinLists<Tuning>;
@@ -179,13 +187,17 @@ struct UnlinkCliques {
   Lists lists;
   IndexSpan permutation;
   Offsets offsets;
+  bool* usable;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
-    const Count block = team.league_rank();
+    if (!polled_load(usable)) return;
+    if (lists.starts[lists.blocks()] != lists.n) return polled_store(usable, false);
+    // The links that were written last are the likeliest to be in the cache.
+    const Count block = team.league_size() - 1 - team.league_rank();
     const auto start = static_cast<unsigned>(lists.starts[block]);
-    if (block < lists.bin_blocks()) return write_bins(team, scratch, start);
+    if (block < lists.bin_blocks()) return write_bins(team, scratch, block, start);
     if (block == lists.bin_blocks() && thread == 0)
       offsets(lists.bins) = static_cast<typename Offsets::value_type>(start);
     if (lists.starts[block + 1] == start) return;
@@ -197,14 +209,29 @@ struct UnlinkCliques {
   }
 
  private:
+  // A walk waits for one link after another. A block's rows lie about where they will go, so every
+  // team asks for the links of those strips at once, and most steps then hit the cache.
+  BINNACLE_INLINE void prefetch_links(int thread, Count start, unsigned rows,
+                                      unsigned cliques) const {
+    constexpr int per_request = 4;
+    const int per_strip = min<int>(cliques * Lists::strip / max(rows, 1U) + 1, Lists::strip);
+    for (Count strip = start / Lists::strip + thread; strip * Lists::strip < start + rows;
+         strip += Shape::threads) {
+      for (int k = 0; k < per_strip; k += per_request)
+        prefetch(lists.links + min(strip * Lists::strip + k, lists.n - 1));
+    }
+  }
+
   template <class Team>
-  BINNACLE_INLINE void write_bins(const Team& team, Scratch& scratch, unsigned start) const {
+  BINNACLE_INLINE void write_bins(const Team& team, Scratch& scratch, Count block,
+                                  unsigned start) const {
     const int thread = team.team_rank();
-    const Count bin = Count{team.league_rank()} * Shape::threads + thread;
-    const auto head = lists.head(team.league_rank(), thread);
-    const int length = static_cast<int>(head.tally >> 16);
-    const auto scanned = Scan::run(team, scratch.scan,
-                                   std::uint64_t{head.tally >> 16} << 32 | (head.tally & 0xffffU));
+    const Count bin = block * Shape::threads + thread;
+    const unsigned tally = lists.tally(block, thread);
+    const unsigned first_link = bin < lists.bins ? known_global(lists.firsts)[bin] : 0;
+    const int length = static_cast<int>(tally >> 16);
+    const auto scanned =
+        Scan::run(team, scratch.scan, std::uint64_t{tally >> 16} << 32 | (tally & 0xffffU));
     const int first = static_cast<int>(scanned.before >> 32);
     const unsigned offset = start + static_cast<unsigned>(scanned.before);
     if (bin < lists.bins) offsets(bin) = static_cast<typename Offsets::value_type>(offset);
@@ -212,15 +239,17 @@ struct UnlinkCliques {
     scratch.first_clique[thread + 1] = first + length;
     if (thread == 0) scratch.first_clique[0] = 0;
 
-    // The cliques from `begin` to `end` are as many whole lists as the scratch holds.
     const int total = static_cast<int>(scanned.total >> 32);
+    prefetch_links(thread, start, static_cast<unsigned>(scanned.total), total);
+
+    // The cliques from `begin` to `end` are as many whole lists as the scratch holds.
     for (int begin = 0, end = 0; begin < total; begin = end) {
       barrier<Shape>(team);
       const auto overflows = [&](int i) { return scratch.first_clique[i] > begin + Shape::tile; };
       end = total <= begin + Shape::tile
                 ? total
                 : scratch.first_clique[first_where(0, Shape::threads + 1, overflows) - 1];
-      unsigned place = head.first;
+      unsigned place = first_link;
       for (int i = first; begin <= first && i < min(first + length, end); ++i) {
         const auto link = known_global(lists.links)[place];
         scratch.cliques[i - begin] = {place, link.mask};
@@ -284,8 +313,9 @@ class BinByLists {
            n <= bins * GroupTuning<Tuning>::most_listed_mean;
   }
 
-  BinByLists(Arena& arena, Count n, Count bins) : lists_{n, bins, {}, {}, {}, {}} {
-    lists_.heads = arena.take<typename Lists::Head>(bins);
+  BinByLists(Arena& arena, Count n, Count bins) : lists_{n, bins, {}, {}, {}, {}, {}} {
+    lists_.tallies = arena.take<unsigned>(bins);
+    lists_.firsts = arena.take<unsigned>(bins);
     lists_.links = arena.take<typename Lists::Link>(n);
     lists_.strays = arena.take<typename Lists::StrayMask>(lists_.strips());
     lists_.starts = arena.take<Count>(lists_.blocks() + 1);
@@ -298,15 +328,15 @@ class BinByLists {
            const IndexSpan& permutation, const Offsets& offsets) const {
     using Link = LinkCliques<Tuning, Source, KeySpan>;
     const auto part = call.when(usable);
-    part.for_each("clear", lists_.bins, Fill<typename Lists::Head>{lists_.heads, {}});
+    part.for_each("clear", lists_.bins, Fill<unsigned>{lists_.tallies, 0});
     const Count tiles = ceil_div<Count>(lists_.n, Link::Shape::tile);
     call.teams("link", min(tiles, max(tiles / 8, 8 * Tuning::wave(call.exec()))),
                Link{lists_, source, keys, usable});
     part.teams("sum", ceil_div<Count>(lists_.blocks(), SumBlocks<Tuning>::warps),
                SumBlocks<Tuning>{lists_});
     scan_in_place<Tuning>(part, lists_.starts, lists_.blocks());
-    part.teams("unlink", lists_.blocks(),
-               UnlinkCliques<Tuning, IndexSpan, Offsets>{lists_, permutation, offsets});
+    call.teams("unlink", lists_.blocks(),
+               UnlinkCliques<Tuning, IndexSpan, Offsets>{lists_, permutation, offsets, usable});
   }
 
  private:

@@ -15,18 +15,26 @@
 namespace binnacle::detail {
 
 /// A bucket is 2^shift bins. With a shift of 0, buckets are bins.
+///
+/// A row has a count per bucket, and then the running total at the start of each chunk of buckets.
+/// Nearly ordered ids leave most chunks of a row empty, and the totals let the scan skip those.
 template <class Counter>
 struct CountTable {
   using Shape = HostTuning::Stream;
   using Scratch = NoScratch;
+  static constexpr bool even_shares = true;
+  static constexpr Count chunk = 128;
   Counter* counts;
   Count parts;
   Count buckets;
   int shift;
 
   /// Rows are a cache line apart at least.
-  BINNACLE_INLINE static Count pitch(Count buckets) { return buckets + 16; }
+  BINNACLE_INLINE static Count pitch(Count buckets) { return buckets + buckets / chunk + 18; }
   BINNACLE_INLINE Counter* row(Count part) const { return counts + part * pitch(buckets); }
+  BINNACLE_INLINE Counter* totals(Count part) const { return row(part) + buckets; }
+  BINNACLE_INLINE Count chunks() const { return ceil_div(buckets, Count{chunk}); }
+  BINNACLE_INLINE Count begin_of(Count c) const { return min(c * chunk, buckets); }
 };
 
 template <class Counter, class Source, class Key>
@@ -50,46 +58,53 @@ struct CountKeys : CountTable<Counter> {
       if constexpr (!std::is_same_v<Source, StoredKeys>) stored(i) = key;
       ++row[key >> bits];
     }
+    Counter* const totals = this->totals(team.league_rank());
+    Counter total = totals[0] = 0;
+    for (Count c = 0; c < this->chunks(); ++c) {
+      for (Count i = this->begin_of(c), last = this->begin_of(c + 1); i < last; ++i)
+        total += row[i];
+      totals[c + 1] = total;
+    }
   }
 };
 
-/// Each team takes a range of the buckets. Without `scans`, it only adds up their counts.
+/// Each team takes a range of the chunks.
 template <class Counter, class Starts>
 struct ScanCounts : CountTable<Counter> {
-  bool scans;
-  Count* sums;
   Starts starts;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, NoScratch& /*scratch*/) const {
-    constexpr Count block = 512;
-    Count sum = 0;
-    for (int earlier = 0; scans && earlier < team.league_rank(); ++earlier) sum += sums[earlier];
-    const Count end = share_begin(this->buckets, team.league_size(), team.league_rank() + 1);
-    for (Count begin = share_begin(this->buckets, team.league_size(), team.league_rank());
-         begin < end; begin += block) {
-      const Count size = min(block, end - begin);
-      Counter next[block] = {};
-      for (Count part = 0; part < this->parts; ++part) {
-        const Counter* const row = this->row(part) + begin;
+    const Count first = share_begin(this->chunks(), team.league_size(), team.league_rank());
+    const Count end = share_begin(this->chunks(), team.league_size(), team.league_rank() + 1);
+    Counter sum = 0;
+    for (Count part = 0; part < this->parts; ++part) sum += this->totals(part)[first];
+    for (Count c = first; c < end; ++c) {
+      const Count begin = this->begin_of(c);
+      const Count size = this->begin_of(c + 1) - begin;
+      const auto for_rows = [&](const auto& body) {
+        for (Count part = 0; part < this->parts; ++part) {
+          if (this->totals(part)[c] != this->totals(part)[c + 1]) body(this->row(part) + begin);
+        }
+      };
+      Counter next[CountTable<Counter>::chunk] = {};
+      for_rows([&](const Counter* row) {
         for (Count i = 0; i < size; ++i) next[i] += row[i];
-      }
+      });
       for (Count i = 0; i < size; ++i) {
         const Counter count = next[i];
-        next[i] = static_cast<Counter>(sum);
-        if (scans) starts(begin + i) = static_cast<typename Starts::value_type>(sum);
+        next[i] = sum;
+        starts(begin + i) = static_cast<typename Starts::value_type>(sum);
         sum += count;
       }
-      for (Count part = 0; scans && part < this->parts; ++part) {
-        Counter* const row = this->row(part) + begin;
+      for_rows([&](Counter* row) {
         for (Count i = 0; i < size; ++i) {
           const Counter count = row[i];
           row[i] = next[i];
           next[i] += count;
         }
-      }
+      });
     }
-    if (!scans) sums[team.league_rank()] = sum;
   }
 };
 
@@ -165,11 +180,7 @@ class BinOnHost {
  public:
   template <class Exec>
   BinOnHost(const Exec& exec, Arena& arena, Count n, Count stray, const Span<Key>& keys)
-      : n_(n),
-        stray_(stray),
-        parts_(stream_teams<Tuning>(exec, n)),
-        keys_(keys),
-        sums_(arena.take<Count>(parts_)) {
+      : n_(n), stray_(stray), parts_(stream_teams<Tuning>(exec, n)), keys_(keys) {
     // A table of bins may take the memory that the buckets would.
     const Count most = n * static_cast<Count>(sizeof(Key) + sizeof(Word)) / sizeof(Counter) +
                        GroupTuning<Tuning>::cached_bins;
@@ -212,11 +223,8 @@ class BinOnHost {
   template <class Exec, class Source, class Starts, class Rows>
   void count_and_scatter(const Call<Exec>& call, const Table& table, const Source& source,
                          const Starts& starts, Key* keys_to, const Rows& rows_to) const {
-    using Scan = ScanCounts<Counter, Starts>;
     call.teams("count", parts_, CountKeys<Counter, Source, Key>{table, source, keys_, n_});
-    const Count scanners = min(parts_, ceil_div(parts_ * table.buckets, Tuning::grain));
-    if (scanners > 1) call.teams("sum", scanners, Scan{table, false, sums_, starts});
-    call.teams("scan", scanners, Scan{table, true, sums_, starts});
+    call.teams("scan", min(parts_, table.chunks()), ScanCounts<Counter, Starts>{table, starts});
     call.teams("scatter", parts_,
                ScatterRows<Counter, Key, Rows>{table, keys_.data, n_, keys_to, rows_to});
   }
@@ -225,7 +233,6 @@ class BinOnHost {
   Count stray_;
   Count parts_;
   Span<Key> keys_;
-  Count* sums_;
   bool table_fits_;
   Counter* bin_counts_;
   Counter* bucket_counts_;

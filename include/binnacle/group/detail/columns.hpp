@@ -101,6 +101,13 @@ struct Batch {
   /// A record is 2^this words of 8 bytes.
   BINNACLE_INLINE int record_bits() const { return bit_width(ceil_div(bytes, 8) - 1); }
 
+  /// The number of groups that for_groups() makes.
+  BINNACLE_INLINE int groups(int abreast) const {
+    int count = ceil_div(ends[0], abreast);
+    for (int kind = 1; kind < 4; ++kind) count += ceil_div(ends[kind] - ends[kind - 1], abreast);
+    return count;
+  }
+
   /// Calls `body(Word{}, first, count, offset)` for groups of up to `Abreast` columns of one width,
   /// so that it can start all their reads before it waits for one. `offset` is in the record.
   template <int Abreast, class Body>

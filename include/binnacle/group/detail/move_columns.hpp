@@ -1,4 +1,4 @@
-// The kernels that move a batch of columns on a GPU: directly, or by way of records.
+// How a GPU thread holds words of a batch of columns, and the kernel that moves them directly.
 #pragma once
 
 #include "binnacle/group/detail/columns.hpp"
@@ -10,14 +10,18 @@ namespace binnacle::detail {
 inline constexpr Count no_row = -1;
 
 /// A thread's words of a few columns of one width. All their reads start before any is waited for.
-template <class Shape, class Word>
+template <class Shape, class Word, int Abreast = 8>
 struct HeldWords {
-  static constexpr int abreast = 8;
+  static constexpr int abreast = Abreast;
+  static constexpr int per_wide = min<int>(16 / sizeof(Word), abreast);
+  struct alignas(per_wide * sizeof(Word)) Wide {
+    Word words[per_wide];
+  };
   const Column* columns;
   int count;
-  Word words[abreast][Shape::items] = {};
+  Word words[Shape::items][abreast] = {};
 
-  /// Calls `body(column, c, item, word)` for each word of the items that have a row.
+  /// Calls `body(column, c, row, word)` for each word of the items that have a row.
   template <class Body>
   BINNACLE_INLINE void for_words(const Count (&rows)[Shape::items], const Body& body) {
     BINNACLE_UNROLL
@@ -26,7 +30,7 @@ struct HeldWords {
       const Column column = columns[c];
       BINNACLE_UNROLL
       for (int item = 0; item < Shape::items; ++item) {
-        if (rows[item] != no_row) body(column, c, rows[item], words[c][item]);
+        if (rows[item] != no_row) body(column, c, rows[item], words[item][c]);
       }
     }
   }
@@ -44,8 +48,17 @@ struct HeldWords {
   /// The same for an array of records that are `pitch` bytes apart. `first` is the place of the
   /// first column's word in the first record.
   BINNACLE_INLINE void read(const Count (&rows)[Shape::items], const char* first, int pitch) {
+    // Each thread reads another line, so the number of reads decides, and wide ones are better.
+    if ((reinterpret_cast<std::uintptr_t>(first) | pitch) % sizeof(Wide) != 0) {
+      return for_words(rows, [&](const Column&, int c, Count row, Word& word) {
+        word = reinterpret_cast<const Word*>(first + row * pitch)[c];
+      });
+    }
     for_words(rows, [&](const Column&, int c, Count row, Word& word) {
-      word = reinterpret_cast<const Word*>(first + row * pitch)[c];
+      if (c % per_wide != 0) return;
+      const Wide wide = reinterpret_cast<const Wide*>(first + row * pitch)[c / per_wide];
+      BINNACLE_UNROLL
+      for (int i = 0; i < per_wide; ++i) (&word)[i] = wide.words[i];
     });
   }
   BINNACLE_INLINE void write(const Count (&rows)[Shape::items], char* first, int pitch) {
@@ -83,24 +96,29 @@ Count league_for(const Exec& exec, const RowCount& rows, Count share = Shape::ti
   return rows.actual != nullptr ? filling : max(filling, ceil_div(rows.most, share));
 }
 
+/// Asks a direct move to take only `columns` at a time, one or two, if the gate is open.
+struct FewColumns {
+  int columns = 0;
+  Gate gate = {};
+};
+
 /// Moves each column straight to its destination.
 ///
 /// A thread usually takes all the columns of a row. If many rows come from far away, the lines that
-/// they share with other rows would leave the cache before those are moved. Then `*by_column` is
-/// set, and the league goes through the columns one by one.
+/// they share with other rows would leave the cache before those are moved. It is then better for
+/// the league to go through all the rows for a few columns, and then for the next few.
 template <class Tuning>
 struct MoveDirectly {
   using Shape = typename GroupTuning<Tuning>::Gather;
   using Scratch = NoScratch;
   Batch batch;
   RowMap map;
-  const bool* by_column;
+  FewColumns few;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
-    const int teams_per_column = team.league_size() / batch.size();
-    if (by_column != nullptr && teams_per_column > 0 && *by_column)
-      return move_one_column(team, teams_per_column);
+    if (few.columns > 0 && team.league_size() >= batch.size() && few.gate.open())
+      return few.columns == 1 ? move_few<1>(team) : move_few<2>(team);
     for_tiles_of_share<Shape>(team, map.rows(), [&](Count begin, int count) {
       Count from[Shape::items];
       Count to[Shape::items];
@@ -114,123 +132,29 @@ struct MoveDirectly {
   }
 
  private:
-  template <class Team>
-  BINNACLE_INLINE void move_one_column(const Team& team, int teams) const {
-    using Long = detail::Shape<typename Shape::Warp, Shape::threads, 8>;
-    const int thread = team.team_rank();
-    const int own = team.league_rank() / teams;
+  template <int Columns, class Team>
+  BINNACLE_INLINE void move_few(const Team& team) const {
+    using Long = detail::Shape<typename Shape::Warp, Shape::threads, 8 / Columns>;
+    const int teams = team.league_size() / batch.groups(Columns);
     const Count rows = map.rows();
-    batch.for_groups<1>([&](auto word, int c, int /*count*/, int /*offset*/) {
-      if (c != own) return;
-      using ColumnWord = decltype(word);
-      const Column column = batch.columns[c];
-      for (Count tile = team.league_rank() % teams; tile * Long::tile < rows; tile += teams) {
-        const Count begin = tile * Long::tile;
+    const Count share = ceil_div<Count>(ceil_div<Count>(rows, Long::tile), teams) * Long::tile;
+    const Count start = team.league_rank() % teams * share;
+    int groups_before = team.league_rank() / teams;
+    batch.for_groups<Columns>([&](auto word, int first, int columns, int /*offset*/) {
+      if (groups_before-- != 0) return;
+      for (Count begin = start; begin < min(start + share, rows); begin += Long::tile) {
         const int count = static_cast<int>(min<Count>(Long::tile, rows - begin));
-        Count from[Long::items];
-        ColumnWord held[Long::items];
+        Count at[Long::items];
         BINNACLE_UNROLL
         for (int item = 0; item < Long::items; ++item)
-          from[item] = begin + min(item * Long::threads + thread, count - 1);
-        map.from.replace(from);
-        BINNACLE_UNROLL
-        for (int item = 0; item < Long::items; ++item)
-          held[item] = column.read<ColumnWord>(from[item]);
-        for_striped<Long>(thread, count,
-                          [&](int item, int at) { column.write(map.to(begin + at), held[item]); });
+          at[item] = begin + min(item * Long::threads + team.team_rank(), count - 1);
+        map.from.replace(at);
+        HeldWords<Long, decltype(word), Columns> held{batch.columns + first, columns};
+        held.read(at);
+        find_rows<Long>(team.team_rank(), count, at, [&](int i) { return map.to(begin + i); });
+        held.write(at);
       }
     });
-  }
-};
-
-/// Packs rows into records, or unpacks records into rows. Row `row(i)` goes with record `place(i)`.
-/// The rows are in order, so the random accesses are of whole records.
-///
-/// A place past the last record is a far row: a row of an in-place field that lies beyond those
-/// that are packed. No move both reads and writes a far row, so it is copied directly.
-template <class Tuning, bool Pack>
-struct MoveRecords {
-  using Shape = typename GroupTuning<Tuning>::Records;
-  static constexpr int most_words = Batch::most_bytes / 8;
-  struct Scratch {
-    /// One word of padding keeps neighbouring rows on different banks.
-    std::uint64_t words[Shape::tile][most_words + 1];
-    Count places[Shape::tile];
-  };
-
-  Batch batch;
-  AnyIndices row;
-  AnyIndices place;
-  RowCount rows;
-  std::uint64_t* records;
-  Count num_records;
-
-  template <class Team>
-  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    const int thread = team.team_rank();
-    for_tiles_of_share<Shape>(team, rows(), [&](Count begin, int count) {
-      for_striped<Shape>(thread, count,
-                         [&](int, int at) { scratch.places[at] = place(begin + at); });
-      if constexpr (Pack) move_rows(scratch, thread, begin, count);
-      barrier<Shape>(team);
-      move_records(scratch, thread, count);
-      barrier<Shape>(team);
-      if constexpr (!Pack) move_rows(scratch, thread, begin, count);
-      BINNACLE_NO_UNROLL
-      for (int at = thread; at < count; at += Shape::threads) {
-        const Count far = scratch.places[at];
-        if (far >= num_records)
-          batch.copy_row(Pack ? row(begin + at) : far, Pack ? far : row(begin + at));
-      }
-    });
-  }
-
- private:
-  BINNACLE_INLINE void move_rows(Scratch& scratch, int thread, Count begin, int count) const {
-    Count in_field[Shape::items];
-    Count in_tile[Shape::items];
-    find_rows<Shape>(thread, count, in_field, [&](int at) { return row(begin + at); });
-    find_rows<Shape>(thread, count, in_tile, [](int at) { return at; });
-    for_held_words<Shape>(batch, [&](auto& held, int offset) {
-      char* const first = reinterpret_cast<char*>(scratch.words) + offset;
-      if constexpr (Pack) {
-        held.read(in_field);
-        held.write(in_tile, first, sizeof(scratch.words[0]));
-      } else {
-        held.read(in_tile, first, sizeof(scratch.words[0]));
-        held.write(in_field);
-      }
-    });
-  }
-
-  // Neighbouring threads take the words of one record.
-  BINNACLE_INLINE void move_records(Scratch& scratch, int thread, int count) const {
-    const int bits = batch.record_bits();
-    if constexpr (Shape::threads == 1) {
-      // Copies of bytes, since the rows' words have other types.
-      for (int at = 0; at < count; ++at) {
-        if (scratch.places[at] >= num_records) continue;
-        std::uint64_t* const record = records + (scratch.places[at] << bits);
-        memcpy(Pack ? record : scratch.words[at], Pack ? scratch.words[at] : record, 8 << bits);
-      }
-    } else {
-      using Words = detail::Shape<typename Shape::Warp, Shape::threads, Shape::items * most_words>;
-      const auto in_scratch = [&](int i) -> auto& {
-        return scratch.words[i >> bits][i & low_bits<int>(bits)];
-      };
-      const auto in_memory = [&](int i) -> auto& {
-        return known_global(
-            records)[(scratch.places[i >> bits] << bits) + (i & low_bits<int>(bits))];
-      };
-      const auto has_record = [&](int i) { return scratch.places[i >> bits] < num_records; };
-      std::uint64_t held[Words::items] = {};
-      for_striped<Words>(thread, count << bits, [&](int item, int i) {
-        if (Pack || has_record(i)) held[item] = Pack ? in_scratch(i) : in_memory(i);
-      });
-      for_striped<Words>(thread, count << bits, [&](int item, int i) {
-        if (!Pack || has_record(i)) (Pack ? in_memory(i) : in_scratch(i)) = held[item];
-      });
-    }
   }
 };
 

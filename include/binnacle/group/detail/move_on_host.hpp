@@ -31,6 +31,7 @@ BINNACLE_INLINE void for_blocks(const Team& team, Count n, const Body& body) {
 struct GatherOnHost {
   using Shape = HostTuning::Stream;
   using Scratch = NoScratch;
+  static constexpr bool even_shares = true;
   Pieces pieces;
   RowMap map;
 
@@ -57,6 +58,7 @@ struct GatherOnHost {
 struct ParkOnHost {
   using Shape = HostTuning::Stream;
   using Scratch = NoScratch;
+  static constexpr bool even_shares = true;
   Pieces pieces;
   RowMap map;
   const bool* scattered;

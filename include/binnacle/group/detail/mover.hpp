@@ -14,20 +14,21 @@
 #include "binnacle/group/detail/field_list.hpp"
 #include "binnacle/group/detail/move_in_tiles.hpp"
 #include "binnacle/group/detail/move_on_host.hpp"
+#include "binnacle/group/detail/move_records.hpp"
 #include "binnacle/team/detail/probe.hpp"
 
 namespace binnacle::detail {
 
 template <class Tuning, class Exec>
 void move_directly(const Call<Exec>& call, const Batch& batch, const RowMap& map,
-                   [[maybe_unused]] const bool* by_column = nullptr) {
+                   [[maybe_unused]] const FewColumns& few = {}) {
   if constexpr (Tuning::direct) {
     call.teams("move", stream_teams<Tuning>(call.exec(), map.rows.most),
                GatherOnHost{Pieces(batch), map});
   } else {
     using Kernel = MoveDirectly<Tuning>;
     call.teams("move", league_for<Tuning, typename Kernel::Shape>(call.exec(), map.rows),
-               Kernel{batch, map, by_column});
+               Kernel{batch, map, few});
   }
 }
 
@@ -92,8 +93,29 @@ class Mover {
     return most;
   }
 
-  static bool is_cached(Count rows, Count bytes) {
-    return rows * bytes <= Tuned::cached_field_bytes;
+  bool is_cached(Count rows, Count bytes) const {
+    const Count caches = Tuning::direct ? max<Count>(1, call_.exec().concurrency() / 4) : 1;
+    return rows * bytes <= caches * Tuned::cached_field_bytes;
+  }
+
+  // Columns that share no lines with each other can move apart at no cost.
+  bool columns_can_part() const {
+    return !Tuning::direct && !scatters_ &&
+           std::all_of(fields_.from_to.begin(), fields_.from_to.end(), [](const Column& column) {
+             return column.from_stride == column.bytes && column.to_stride == column.bytes;
+           });
+  }
+
+  // Then the columns move one by one, which is fast for any map and so needs no probe.
+  bool each_column_is_cached() const {
+    if constexpr (Tuning::direct) {
+      return false;
+    } else {
+      return columns_can_part() &&
+             std::all_of(fields_.from_to.begin(), fields_.from_to.end(), [&](const Column& column) {
+               return num_packed() * column.bytes <= Tuned::cached_column_bytes;
+             });
+    }
   }
 
   // Packing reads every row that could be named, so it is not for taking a few of many. Unpacking
@@ -125,18 +147,19 @@ class Mover {
   }
 
   void move_from_to(const RowMap& map) const {
-    const bool packs = packs_from_to();
+    const bool one_by_one = packs_from_to() && each_column_is_cached();
+    const bool packs = packs_from_to() && !one_by_one;
     if (packs) probe_map(map);
-    bool* by_column = nullptr;
+    FewColumns few{one_by_one ? 1 : 0};
     if constexpr (!Tuning::direct) {
-      if (packs && !scatters_ && rows_ >= Tuned::least_by_column) {
-        by_column = flag_ + 1;
-        probe<Tuning>(call_, CrossesTiles<Tuning>{map.from, largest<Count>}, rows_, 30, by_column);
+      if (packs && columns_can_part()) {
+        few = {rows_ <= Tuned::most_in_pairs ? 2 : 1, {flag_ + 1}};
+        probe<Tuning>(call_, CrossesTiles<Tuning>{map.from, largest<Count>}, rows_, 30, flag_ + 1);
       }
     }
     for (const Batch& batch : batches(fields_.from_to, packs ? batch_bytes_ : Batch::most_bytes)) {
       const bool either = packs && batch.size() > 1;
-      move_directly<Tuning>(call_.when(either ? flag_ : nullptr, false), batch, map, by_column);
+      move_directly<Tuning>(call_.when(either ? flag_ : nullptr, false), batch, map, few);
       if (!either) continue;
       if constexpr (Tuning::direct) {
         park_on_host(call_.when(flag_), Pieces(batch), map, flag_, num_packed());
@@ -189,7 +212,8 @@ class Mover {
         move_through_copy(call_.when(packs ? flag_ : nullptr, false), batch, map);
       }
       if (!packs) continue;
-      if (may_skip_rows) move_records<true>(call_.when(flag_), batch, {{}, {}, {rows}}, rows);
+      if (may_skip_rows)
+        move_records<PackRecords>(call_.when(flag_), "pack", batch, {{}, {}, {rows}}, rows);
       move_through_records(call_.when(scatters_ ? nullptr : flag_), batch, map, rows);
     }
   }
@@ -202,23 +226,20 @@ class Mover {
     call.teams("settle", teams, MoveInTiles<Tuning, false>{batch, crosses, temporary_});
   }
 
-  // The map leads from rows to records if it packs, and else from records to rows.
-  template <bool Pack>
-  void move_records(const Call<Exec>& call, const Batch& batch, const RowMap& map,
-                    Count num_records) const {
+  template <template <class> class Kernel>
+  void move_records(const Call<Exec>& call, const char* phase, const Batch& batch,
+                    const RowMap& map, Count num_records) const {
     call.teams(
-        Pack ? "pack" : "unpack",
+        phase,
         league_for<Tuning, typename Tuned::Records>(call.exec(), map.rows, Tuned::records_share),
-        MoveRecords<Tuning, Pack>{batch, Pack ? map.from : map.to, Pack ? map.to : map.from,
-                                  map.rows, reinterpret_cast<std::uint64_t*>(temporary_),
-                                  num_records});
+        Kernel<Tuning>{batch, map, {reinterpret_cast<std::uint64_t*>(temporary_), num_records}});
   }
 
   void move_through_records(const Call<Exec>& call, const Batch& batch, const RowMap& map,
                             Count num_records) const {
     const RowMap in_order{{}, {}, {num_records}};
-    move_records<true>(call, batch, scatters_ ? map : in_order, num_records);
-    move_records<false>(call, batch, scatters_ ? in_order : map, num_records);
+    move_records<PackRecords>(call, "pack", batch, scatters_ ? map : in_order, num_records);
+    move_records<UnpackRecords>(call, "unpack", batch, scatters_ ? in_order : map, num_records);
   }
 
   // A copy has one row per index, so the indices apply on the field's side of each move.

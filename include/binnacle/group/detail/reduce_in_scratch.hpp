@@ -3,6 +3,7 @@
 
 #include "binnacle/group/detail/components.hpp"
 #include "binnacle/group/detail/tuning.hpp"
+#include "binnacle/sort/detail/buffers.hpp"
 #include "binnacle/team/group_reduce.hpp"
 
 namespace binnacle::detail {
@@ -17,7 +18,11 @@ BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Cou
     read_ahead(values, begin + host_read_ahead);
   }
   typename Ids::value_type held[Shape::items] = {};
-  for_striped<Shape>(thread, count, [&](int item, int at) { held[item] = ids(begin + at); });
+  if constexpr (has_two_steps<Ids> && Shape::threads > 1) {
+    read_in_two_steps<Shape>(ids.f, begin, count, thread, held);
+  } else {
+    for_striped<Shape>(thread, count, [&](int item, int at) { held[item] = ids(begin + at); });
+  }
   BINNACLE_NO_UNROLL
   for (int block = 0; block < values.blocks(); ++block) {
     BlockOf<Values> blocks[Shape::items] = {};

@@ -19,7 +19,7 @@ struct GroupTuning<GpuTuning<Warp>> {
   static constexpr Count least_listed = 1'500'000;
   using Link = Shape<Warp, 256, 4, 4>;
   /// A thread of this shape takes one bin, and its items are room for the team's lists.
-  using Unlink = Shape<Warp, 256, 13, 6>;
+  using Unlink = Shape<Warp, 256, 16, 5>;
   static constexpr int longest_list = 128;
   static constexpr Count most_listed_mean = 256;
   /// With this many rows, in bins of this mean size, regroup sorts only the rows that must move.
@@ -31,10 +31,12 @@ struct GroupTuning<GpuTuning<Warp>> {
   static constexpr Count records_share = 8192;
   static constexpr Count cached_field_bytes = 24 << 20;
   /// Rows that go straight to their places, and rows that move within a tile.
-  using Gather = Shape<Warp, 1024, 1, 1>;
+  using Gather = Shape<Warp, 512, 1, 2>;
   using Tile = Shape<Warp, 512, 2, 2>;
-  /// Fewer rows than this never gain from moving one column at a time.
-  static constexpr Count least_by_column = 30'000'000;
+  /// Columns move one by one if each is this small. Larger ones may move in pairs, up to this many
+  /// rows, and from there on one by one again. See MoveDirectly.
+  static constexpr Count cached_column_bytes = 12 << 20;
+  static constexpr Count most_in_pairs = 30'000'000;
 
   /// A team's array of group results, and its cache of frequent groups.
   using GroupArray = Shape<Warp, 512, 4, 4>;
@@ -66,6 +68,7 @@ struct GroupTuning<HostTuning> {
   static constexpr Count cached_bins = 1 << 14;
   static constexpr Count least_sifted = 1;
   static constexpr Count least_large_bin = 256;
+  /// Fields of this many bytes are taken to be in the cache, or of a quarter of that per thread.
   static constexpr Count cached_field_bytes = 4 << 20;
 
   static constexpr int group_scratch_bytes = 1 << 19;

@@ -151,26 +151,34 @@ template <class Source>
 inline constexpr bool
     has_two_steps<Source, std::void_t<decltype(std::declval<Source>().f.fetch(0))>> = true;
 
+/// Evaluates such a function for a thread's items of a striped tile. An item past `count` gets
+/// `finish({})`.
+template <class Shape, class F, class Key>
+BINNACLE_INLINE void read_in_two_steps(const F& f, Count begin, int count, int thread,
+                                       Key (&keys)[Shape::items]) {
+  constexpr int abreast = 5;
+  BINNACLE_UNROLL
+  for (int first = 0; first < Shape::items; first += abreast) {
+    decltype(f.fetch(0)) fetched[abreast] = {};
+    BINNACLE_UNROLL
+    for (int i = 0; i < abreast; ++i) {
+      const int at = (first + i) * Shape::threads + thread;
+      if (first + i < Shape::items && at < count) fetched[i] = f.fetch(begin + at);
+    }
+    BINNACLE_UNROLL
+    for (int i = 0; i < abreast; ++i) {
+      if (first + i < Shape::items) keys[first + i] = f.finish(fetched[i]);
+    }
+  }
+}
+
 /// Reads a thread's keys of a striped tile.
 template <class Shape, class Source, class KeySpan, class Key>
 BINNACLE_INLINE void read_tile(const Source& source, const KeySpan& span, Count begin, int count,
                                int thread, Key (&keys)[Shape::items]) {
   if constexpr (Shape::threads == 1) read_ahead(span, begin + host_read_ahead);
   if constexpr (has_two_steps<Source> && Shape::threads > 1) {
-    constexpr int abreast = 5;
-    BINNACLE_UNROLL
-    for (int first = 0; first < Shape::items; first += abreast) {
-      decltype(source.f.fetch(0)) fetched[abreast] = {};
-      BINNACLE_UNROLL
-      for (int i = 0; i < abreast; ++i) {
-        const int at = (first + i) * Shape::threads + thread;
-        if (first + i < Shape::items && at < count) fetched[i] = source.f.fetch(begin + at);
-      }
-      BINNACLE_UNROLL
-      for (int i = 0; i < abreast; ++i) {
-        if (first + i < Shape::items) keys[first + i] = source.f.finish(fetched[i]);
-      }
-    }
+    read_in_two_steps<Shape>(source.f, begin, count, thread, keys);
   } else if (count == Shape::tile) {
     BINNACLE_UNROLL
     for (int item = 0; item < Shape::items; ++item) {
