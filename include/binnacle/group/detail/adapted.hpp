@@ -21,6 +21,12 @@ struct HostRows {
   Count first = 0;
 };
 
+/// Lists of rows are this much longer than they say, so that a loop may look ahead in them.
+inline constexpr int rows_ahead = 16;
+
+/// What a CPU does with rows of a field: copy them out, copy them in, or bring them into its cache.
+enum class HostMove { out, in, prefetch };
+
 /// Some words of each row of a field, and the array in which a copy of them lies.
 struct WordRange {
   int first = 0;
@@ -48,7 +54,8 @@ struct AdaptedWords {
   BINNACLE_INLINE void move(bool out, Count row, Count copy_row) const {
     constexpr int abreast = 4;
     const auto place = [&](bool in_field, int word) {
-      return reinterpret_cast<Word*>(in_field ? address(row, word) : range.at(copy_row, word));
+      return reinterpret_cast<Word*>(in_field ? address(field, row, range.first + word)
+                                              : range.at(copy_row, word));
     };
     for (int done = 0; done < range.count; done += abreast) {
       Word held[abreast] = {};
@@ -65,45 +72,71 @@ struct AdaptedWords {
 
   /// The same for a block of rows, on a CPU. There, the words of a row of the copy are neighbors,
   /// and need not be aligned.
-  static void move_on_host(const void* field, const WordRange& range, bool out, const Count* from,
-                           HostRows to, int count) {
-    const AdaptedWords own{*static_cast<const Field*>(field), range};
+  static void move_on_host(const void* field, const WordRange& range, HostMove what,
+                           const Count* from, HostRows to, int count) {
+    const auto& own = *static_cast<const Field*>(field);
+    if (what == HostMove::prefetch) {
+      for (int k = 0; k < count; ++k) prefetch_row(own, range, from[k]);
+      return;
+    }
     const auto run = [&](auto words) {
-      if (out) own.template move_rows<true, words.value>(from, to, count);
-      if (!out) own.template move_rows<false, words.value>(from, to, count);
+      if (what == HostMove::out) return move_rows<true, words.value>(own, range, from, to, count);
+      move_rows<false, words.value>(own, range, from, to, count);
     };
-    if (range.count == 1) return run(std::integral_constant<int, 1>{});
     if (range.count == 3) return run(std::integral_constant<int, 3>{});
-    run(std::integral_constant<int, 0>{});
+    run(std::integral_constant<int, 1>{});
   }
 
  private:
-  // `Words` is the range's count, or 0 if that is not a constant.
-  template <bool Out, int Words>
-  void move_rows(const Count* from, HostRows to, int count) const {
-    const AdaptedWords own = *this;
-    const int words = Words != 0 ? Words : range.count;
-    const auto move_row = [&](Count source, Count target) {
-      char* const copy = own.range.at(Out ? target : source, 0);
-      for (int word = 0; word < words; ++word) {
-        char* const in_copy = copy + word * sizeof(Word);
-        char* const in_field = own.address(Out ? source : target, word);
-        memcpy(Out ? in_copy : in_field, Out ? in_field : in_copy, sizeof(Word));
-      }
-    };
-    int k = 0;
-    for (; to.list == nullptr && k + 8 <= count; k += 8) {
-      // The next block of rows is asked for now, because the hardware sees no stream in such a
-      // field.
-      for (int word = 0; Out && word < words; ++word)
-        prefetch(own.address(min(from[k] + host_block, own.field.n - 1), word));
-      for (int i = 0; i < 8; ++i) move_row(from[k + i], to.first + k + i);
-    }
-    for (; k < count; ++k) move_row(from[k], to.list == nullptr ? to.first + k : to.list[k]);
+  static void prefetch_row(const Field& field, const WordRange& range, Count row) {
+    for (int word = 0; word < range.count; ++word)
+      prefetch(address(field, row, range.first + word));
   }
 
-  BINNACLE_INLINE char* address(Count row, int word) const {
-    const int in_row = range.first + word;
+  // Goes through the rows once for every `Words` words.
+  //
+  // Any store could change the user's function, as far as the compiler knows, and a copy of it
+  // would make the threads fight over the reference counts of its Views. So eight rows are located
+  // before any of them is copied.
+  template <bool Out, int Words>
+  static void move_rows(const Field& field, const WordRange range, const Count* from, HostRows to,
+                        int count) {
+    constexpr int abreast = 8;
+    const auto move_some = [&](int first_word, int k, auto rows, const auto& target) {
+      char* places[rows.value][Words];
+      for (int i = 0; i < rows.value; ++i) {
+        for (int word = 0; word < Words; ++word)
+          places[i][word] =
+              address(field, Out ? from[k + i] : target(k + i), range.first + first_word + word);
+      }
+      for (int i = 0; i < rows.value; ++i) {
+        char* const copy = range.copy + (Out ? target(k + i) : from[k + i]) * range.row_stride +
+                           first_word * sizeof(Word);
+        if (!Out) prefetch(range.copy + from[k + i + rows_ahead] * range.row_stride);
+        for (int word = 0; word < Words; ++word) {
+          char* const in_copy = copy + word * sizeof(Word);
+          memcpy(Out ? in_copy : places[i][word], Out ? places[i][word] : in_copy, sizeof(Word));
+        }
+      }
+      // The next block of rows is asked for now, because the hardware sees no stream in such a
+      // field.
+      if (rows.value == 1) return;
+      const Count ahead = min((Out ? from[k] : target(k)) + host_block, field.n - 1);
+      for (int word = 0; word < Words; ++word)
+        prefetch(address(field, ahead, range.first + first_word + word));
+    };
+    for (int word = 0; word < range.count; word += Words) {
+      int k = 0;
+      for (; to.list == nullptr && k + abreast <= count; k += abreast)
+        move_some(word, k, std::integral_constant<int, abreast>{},
+                  [&](int i) { return to.first + i; });
+      for (; k < count; ++k)
+        move_some(word, k, std::integral_constant<int, 1>{},
+                  [&](int i) { return to.list == nullptr ? to.first + i : to.list[i]; });
+    }
+  }
+
+  BINNACLE_INLINE static char* address(const Field& field, Count row, int in_row) {
     return reinterpret_cast<char*>(&field.element(row, in_row / per_element)) +
            in_row % per_element * sizeof(Word);
   }
@@ -137,7 +170,7 @@ struct AnyAdapted {
   /// Its number in the list.
   int field;
   /// Null unless the list runs on a CPU.
-  void (*move_on_host)(const void*, const WordRange&, bool, const Count*, HostRows, int);
+  void (*move_on_host)(const void*, const WordRange&, HostMove, const Count*, HostRows, int);
   const void* object;
 };
 

@@ -171,12 +171,10 @@ struct UnlinkCliques {
   using Warp = typename Shape::Warp;
   using Scan = TeamScan<Shape, std::uint64_t>;
   static_assert(GroupTuning<Tuning>::longest_list <= Shape::tile && Shape::threads <= 256);
-  struct alignas(8) Clique {
-    unsigned link;
-    unsigned mask;
-  };
   struct Scratch {
-    Clique cliques[Shape::tile];
+    /// A clique's key is the first row of its strip, plus the number of its rows less 1.
+    unsigned keys[Shape::tile];
+    unsigned masks[Shape::tile];
     std::uint8_t bin_of[Shape::tile];
     /// For each bin, the cliques and the rows of the block's earlier bins.
     int first_clique[Shape::threads + 1];
@@ -202,26 +200,13 @@ struct UnlinkCliques {
       offsets(lists.bins) = static_cast<typename Offsets::value_type>(start);
     if (lists.starts[block + 1] == start) return;
     const Count index = (block - lists.bin_blocks()) * Shape::threads + thread;
-    const Clique strays{static_cast<unsigned>(index * Lists::strip),
-                        lists.stray_mask(block, thread)};
-    const auto before = Scan::run(team, scratch.scan, count_ones(strays.mask)).before;
-    write_rows(team, strays, start + static_cast<unsigned>(before));
+    const unsigned strays = lists.stray_mask(block, thread);
+    const auto before = Scan::run(team, scratch.scan, count_ones(strays)).before;
+    write_rows(team, static_cast<unsigned>(index * Lists::strip), strays,
+               start + static_cast<unsigned>(before));
   }
 
  private:
-  // A walk waits for one link after another. A block's rows lie about where they will go, so every
-  // team asks for the links of those strips at once, and most steps then hit the cache.
-  BINNACLE_INLINE void prefetch_links(int thread, Count start, unsigned rows,
-                                      unsigned cliques) const {
-    constexpr int per_request = 4;
-    const int per_strip = min<int>(cliques * Lists::strip / max(rows, 1U) + 1, Lists::strip);
-    for (Count strip = start / Lists::strip + thread; strip * Lists::strip < start + rows;
-         strip += Shape::threads) {
-      for (int k = 0; k < per_strip; k += per_request)
-        prefetch(lists.links + min(strip * Lists::strip + k, lists.n - 1));
-    }
-  }
-
   template <class Team>
   BINNACLE_INLINE void write_bins(const Team& team, Scratch& scratch, Count block,
                                   unsigned start) const {
@@ -239,10 +224,8 @@ struct UnlinkCliques {
     scratch.first_clique[thread + 1] = first + length;
     if (thread == 0) scratch.first_clique[0] = 0;
 
-    const int total = static_cast<int>(scanned.total >> 32);
-    prefetch_links(thread, start, static_cast<unsigned>(scanned.total), total);
-
     // The cliques from `begin` to `end` are as many whole lists as the scratch holds.
+    const int total = static_cast<int>(scanned.total >> 32);
     for (int begin = 0, end = 0; begin < total; begin = end) {
       barrier<Shape>(team);
       const auto overflows = [&](int i) { return scratch.first_clique[i] > begin + Shape::tile; };
@@ -252,44 +235,48 @@ struct UnlinkCliques {
       unsigned place = first_link;
       for (int i = first; begin <= first && i < min(first + length, end); ++i) {
         const auto link = known_global(lists.links)[place];
-        scratch.cliques[i - begin] = {place, link.mask};
+        scratch.keys[i - begin] = place - place % Lists::strip + count_ones(link.mask) - 1;
+        scratch.masks[i - begin] = link.mask;
         scratch.bin_of[i - begin] = static_cast<std::uint8_t>(thread);
         place = link.next;
       }
       barrier<Shape>(team);
       for (int round = 0; round < end - begin; round += Shape::threads) {
-        Clique own{};
+        unsigned key = 0;
+        unsigned mask = 0;
         unsigned to = 0;
         if (round + thread < end - begin) {
-          own = scratch.cliques[round + thread];
+          key = scratch.keys[round + thread];
+          mask = scratch.masks[round + thread];
           const int its_bin = scratch.bin_of[round + thread];
           to = scratch.first_row[its_bin];
           const int list_end = scratch.first_clique[its_bin + 1] - begin;
+          BINNACLE_UNROLL_BY_4
           for (int i = scratch.first_clique[its_bin] - begin; i < list_end; ++i) {
-            const Clique other = scratch.cliques[i];
-            if (other.link < own.link) to += count_ones(other.mask);
+            const unsigned other = scratch.keys[i];
+            if (other < key) to += other % Lists::strip + 1;
           }
         }
-        write_rows(team, own, to);
+        write_rows(team, key - key % Lists::strip, mask, to);
       }
     }
   }
 
   // Collective in a warp. A thread writes a small clique itself, and the warp writes the others.
   template <class Team>
-  BINNACLE_INLINE void write_rows(const Team& team, const Clique& own, unsigned to) const {
+  BINNACLE_INLINE void write_rows(const Team& team, unsigned first_row, unsigned own,
+                                  unsigned to) const {
     constexpr int small = 3;
     using Word = typename IndexSpan::Word;
     const Warp warp(team);
     const int lane = team.team_rank() % Warp::lanes;
-    const unsigned first_row = own.link / Lists::strip * Lists::strip;
-    const bool large = count_ones(own.mask) > small;
-    for (unsigned rest = large ? 0 : own.mask; rest != 0; rest &= rest - 1) {
+    const bool large = count_ones(own) > small;
+    for (unsigned rest = large ? 0 : own; rest != 0; rest &= rest - 1) {
       permutation(to++, 0) = static_cast<Word>(first_row + lowest_bit(rest));
     }
     for (auto waiting = warp.ballot(large); waiting != 0; waiting &= waiting - 1) {
       const int owner = lowest_bit(waiting);
-      const unsigned mask = warp.shuffle(own.mask, owner);
+      const unsigned mask = warp.shuffle(own, owner);
       const unsigned row = warp.shuffle(first_row, owner) + lane;
       const unsigned place = warp.shuffle(to, owner) + count_ones(mask & low_bits<unsigned>(lane));
       if (lane < Lists::strip && (mask >> lane & 1) != 0)

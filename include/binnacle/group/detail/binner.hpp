@@ -23,11 +23,16 @@ struct HasCloseFollower {
   Source source;
   Span<Key> keys;
   BINNACLE_INLINE bool operator()(Count i) const {
-    const Key own = first_read(source, keys, i);
+    Key held[1 + followers];
+    if constexpr (has_two_steps<Source>) {
+      read_in_two_steps<Shape<OneLane, 1, 1 + followers>>(source.f, i, 1 + followers, 0, held);
+    } else {
+      BINNACLE_UNROLL
+      for (int k = 0; k <= followers; ++k) held[k] = first_read(source, keys, i + k);
+    }
     bool close = false;
     BINNACLE_UNROLL
-    for (int next = 1; next <= followers; ++next)
-      close |= !are_apart<Key>(own, first_read(source, keys, i + next), 8);
+    for (int k = 1; k <= followers; ++k) close |= !are_apart<Key>(held[0], held[k], 8);
     return close;
   }
 };

@@ -6,9 +6,6 @@
 
 namespace binnacle::detail {
 
-/// Lists of rows are this much longer than they say, so that a loop may look ahead in them.
-inline constexpr int rows_ahead = 16;
-
 /// Copies `column.bytes` bytes of each row, and returns true, if that is `Bytes` or if `Bytes` is
 /// 0. With a size that is a constant, a row is a few loads and stores.
 template <int Bytes>
@@ -65,26 +62,36 @@ struct Piece {
 
   /// Copies rows of the field to rows of `copy`.
   BINNACLE_INLINE void read(const Count* from, PieceCopy copy, HostRows to, int count) const {
-    if (adapted.object != nullptr) return move_adapted(true, copy, from, to, count);
+    if (adapted.object != nullptr) return move_adapted(HostMove::out, copy, from, to, count);
     copy_rows({column.from, copy.data, column.from_stride, copy.stride, column.bytes}, from, to,
               count);
   }
 
   /// Copies rows of `copy` to rows of the field.
   BINNACLE_INLINE void write(PieceCopy copy, const Count* from, HostRows to, int count) const {
-    if (adapted.object != nullptr) return move_adapted(false, copy, from, to, count);
+    if (adapted.object != nullptr) return move_adapted(HostMove::in, copy, from, to, count);
     copy_rows({copy.data, column.to, copy.stride, column.to_stride, column.bytes}, from, to, count);
+  }
+
+  /// Starts bringing rows of the field into the cache.
+  BINNACLE_INLINE void prefetch_rows(const Count* rows, int count) const {
+    if (adapted.object != nullptr) return move_adapted(HostMove::prefetch, {}, rows, {}, count);
+    for (int k = 0; k < count; ++k) {
+      const char* const row = column.from + rows[k] * column.from_stride;
+      prefetch(row);
+      prefetch(row + column.bytes - 1);
+    }
   }
 
   /// Whether consecutive rows are one run of bytes.
   BINNACLE_INLINE bool is_dense() const { return column.to_stride == column.bytes; }
 
  private:
-  BINNACLE_INLINE void move_adapted(bool out, PieceCopy copy, const Count* from, HostRows to,
+  BINNACLE_INLINE void move_adapted(HostMove what, PieceCopy copy, const Count* from, HostRows to,
                                     int count) const {
     const WordRange range{first_word, column.bytes / adapted.word_bytes, copy.data, copy.stride,
                           adapted.word_bytes};
-    adapted.move_on_host(adapted.object, range, out, from, to, count);
+    adapted.move_on_host(adapted.object, range, what, from, to, count);
   }
 };
 

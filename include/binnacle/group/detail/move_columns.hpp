@@ -88,12 +88,14 @@ BINNACLE_INLINE void find_rows(int thread, int count, Count (&rows)[Shape::items
   for_striped<Shape>(thread, count, [&](int item, int at) { rows[item] = row_at(at); });
 }
 
-/// The league for some rows, in shares of up to `share` that are shorter if the device would
-/// otherwise idle. It stays small where the rows may be far fewer than their bound.
+/// The league for some rows, in shares of up to `share`. It fills the device a whole number of
+/// times, so that no last few teams run alone. It stays small where the rows may be far fewer than
+/// their bound.
 template <class Tuning, class Shape, class Exec>
 Count league_for(const Exec& exec, const RowCount& rows, Count share = Shape::tile) {
-  const Count filling = min(ceil_div<Count>(rows.most, Shape::tile), 2 * Tuning::wave(exec));
-  return rows.actual != nullptr ? filling : max(filling, ceil_div(rows.most, share));
+  const Count wave = Tuning::wave(exec);
+  const Count waves = rows.actual != nullptr ? 0 : ceil_div(rows.most, share * wave);
+  return min(ceil_div<Count>(rows.most, Shape::tile), max<Count>(waves, 2) * wave);
 }
 
 /// Asks a direct move to take only `columns` at a time, one or two, if the gate is open.
@@ -137,12 +139,14 @@ struct MoveDirectly {
     using Long = detail::Shape<typename Shape::Warp, Shape::threads, 8 / Columns>;
     const int teams = team.league_size() / batch.groups(Columns);
     const Count rows = map.rows();
-    const Count share = ceil_div<Count>(ceil_div<Count>(rows, Long::tile), teams) * Long::tile;
-    const Count start = team.league_rank() % teams * share;
+    const auto edge = [&](int side) {
+      const Count tiles = ceil_div<Count>(rows, Long::tile);
+      return share_begin(tiles, teams, team.league_rank() % teams + side) * Long::tile;
+    };
     int groups_before = team.league_rank() / teams;
     batch.for_groups<Columns>([&](auto word, int first, int columns, int /*offset*/) {
       if (groups_before-- != 0) return;
-      for (Count begin = start; begin < min(start + share, rows); begin += Long::tile) {
+      for (Count begin = edge(0), end = edge(1); begin < end; begin += Long::tile) {
         const int count = static_cast<int>(min<Count>(Long::tile, rows - begin));
         Count at[Long::items];
         BINNACLE_UNROLL

@@ -27,6 +27,23 @@ BINNACLE_INLINE void for_blocks(const Team& team, Count n, const Body& body) {
   }
 }
 
+/// Asks for the few rows of a list that come from afar, in all pieces at once. Met one by one among
+/// the others, each would stall the thread.
+BINNACLE_INLINE void prefetch_outliers(const Pieces& pieces, const Count* rows, int count) {
+  constexpr int most = 32;
+  constexpr std::uint64_t reach = 2 * host_block;
+  const Count a = rows[0];
+  const Count b = rows[count / 2];
+  const Count median = max(min(a, b), min(max(a, b), rows[count - 1]));
+  Count outliers[most];
+  int found = 0;
+  for (int k = 0; k < count && found < most; ++k) {
+    if (static_cast<std::uint64_t>(rows[k] - median) + reach > 2 * reach)
+      outliers[found++] = rows[k];
+  }
+  for (int p = 0; p < pieces.size; ++p) pieces.all[p].prefetch_rows(outliers, found);
+}
+
 /// Moves from-to fields straight to their destination.
 struct GatherOnHost {
   using Shape = HostTuning::Stream;
@@ -41,6 +58,7 @@ struct GatherOnHost {
     RowList targets;
     for_blocks(team, map.rows(), [&](Count begin, int count, Count /*share_end*/) {
       map.from.list(begin, count, from);
+      prefetch_outliers(pieces, from, count);
       const HostRows to = rows_of_block(map.to, begin, count, targets);
       for (int p = 0; p < pieces.size; ++p) copy_rows(pieces.all[p].column, from, to, count);
     });
@@ -76,6 +94,8 @@ struct ParkOnHost {
     for_blocks(team, all ? num_records : map.rows(), [&](Count begin, int count, Count share_end) {
       (all ? AnyIndices{} : map.from).list(begin, count, from);
       if (!all) count = unsafe_for(begin, share_end).keep(from, count);
+      for (int p = 0; count <= rows_ahead && p < pieces.size; ++p)
+        pieces.all[p].prefetch_rows(from, count);
       for (int p = 0; p < pieces.size; ++p)
         pieces.all[p].read(from, in_records(pieces.all[p]), {nullptr, slot}, count);
       slot += count;
@@ -138,6 +158,7 @@ struct ParkOnHost {
         for (int p = 0; p < pieces.size; ++p)
           pieces.all[p].write(in_records(pieces.all[p]), slots, to, count);
       } else if (moves != 0) {
+        prefetch_outliers(pieces, from, count);
         for (int p = 0; p < pieces.size; ++p) {
           const Piece& piece = pieces.all[p];
           alignas(64) char buffer[host_block * Piece::most_bytes];

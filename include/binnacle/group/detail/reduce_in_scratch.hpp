@@ -37,14 +37,21 @@ BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Cou
   }
 }
 
+/// The shape of a kernel that calls for_grouped_items(), and would otherwise have `Usual`.
+template <class Tuning, class Usual, class Ids, class Values>
+using GroupingShape = ShapeFor<
+    std::conditional_t<has_two_steps<Ids>, typename GroupTuning<Tuning>::FromPositions, Usual>,
+    Values>;
+
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceInScratch {
   using T = typename Values::Scalar;
   /// Stored ids and narrow values need few registers, and gain from more teams at once.
   static constexpr bool light = !is_computed<Ids> && sizeof(BlockOf<Values>) <= 16;
-  using Shape = ShapeFor<
+  using Shape = GroupingShape<
+      Tuning,
       std::conditional_t<light, typename GroupTuning<Tuning>::GroupArray, typename Tuning::Stream>,
-      Values>;
+      Ids, Values>;
   static constexpr int capacity = GroupTuning<Tuning>::group_scratch_bytes / sizeof(T);
   using Reduce = TeamGroupReduce<Shape, T, Op, capacity>;
   /// A host team's array is larger than scratch can be, and is a piece of the workspace.
