@@ -78,6 +78,8 @@ const auto with_wide_types = on_every_tuning([](auto&& on, Data& /*data*/) {
   binnacle::sort_by_key(on, Array<std::uint32_t>(), wide);
   binnacle::sort_by_key(on, wide, wide);
   binnacle::segmented_sort_by_key(on, ints, wide, wide);
+  binnacle::bin(on, ints, wide, wide);
+  binnacle::regroup(on, ints, wide, wide);
   binnacle::merge_sort_by_key(on, Array<Wide<16>>(), wide, ByFirstWord{});
   binnacle::merge_sort_by_key(on, Array<Wide<32>>(), wide, ByFirstWord{});
   const Array<Kokkos::Array<double, 64>> rows("rows", 0);

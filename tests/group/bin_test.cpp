@@ -76,6 +76,26 @@ TUNED_TEST_CASE("bin is stable where few rows crowd into some of many bins") {
   }
 }
 
+TUNED_TEST_CASE("bin is stable where one bin has a row in every strip of an ordered input") {
+  FIXTURE(f);
+  const Size n = rows_for_every_way<TestType>();
+  const IdShape shape{12};
+  binnacle::Bins<Memory> bins;
+  // A list counts up to 2^16 strips. These rows avoid the first strip of a tile, which is sampled.
+  for (const Size strips : {Size{200}, Size{1} << 16}) {
+    auto ids = shape.draw(f.random, n);
+    for (Size row = 33, left = strips; row < n && left > 0; row += 32) {
+      if (row / 32 % 8 == 0) continue;
+      ids[row] = -2;
+      --left;
+    }
+    std::replace(ids.begin(), ids.end(), 5, 4);
+    std::replace(ids.begin(), ids.end(), -2, 5);
+    binnacle::bin(f.on, to_device(ids), shape.bins(n), bins);
+    require_binned(bins.permutation, bins.offsets, ids, shape.bins(n));
+  }
+}
+
 TEST_CASE("bin with warps of several lanes") {
   FIXTURE_FOR(TinyLanes, f);
   check_bin_shapes(f.on, f.random, 21 * TinyLanes::Stream::tile + 3);

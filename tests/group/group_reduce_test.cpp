@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "group/reference_reduce.hpp"
+#include "group/test_ids.hpp"
 #include "support/tunings.hpp"
 
 using namespace test;
@@ -92,6 +93,20 @@ TUNED_TEST_CASE("group_count and an operator of the user") {
     binnacle::group_reduce(f.on, to_device(ids), to_device(values), results, Xor{}, options);
     REQUIRE_HOLDS(results, folded(ids, values, groups, 0U, std::bit_xor<>()));
   }
+}
+
+TEST_CASE("group_count and group_reduce take enums and bools as ids") {
+  Fixture<Usual> f;
+  const auto species = random_below<Species>(f.random, 999, 3, -1);
+  const auto counts = poisoned<int>(2);
+  binnacle::group_count(f.on, to_device(species), counts);
+  REQUIRE_HOLDS(counts, folded(species, std::vector<int>(999, 1), 2, 0, std::plus<>()));
+
+  const auto flags = to_device(std::vector<char>{1, 0, 1});
+  const auto sums = poisoned<Word>(3);
+  binnacle::group_reduce(f.on, Array<bool>(reinterpret_cast<bool*>(flags.data()), 3),
+                         to_device(std::vector<Word>{1, 20, 300}), sums, binnacle::Sum{});
+  REQUIRE_HOLDS(sums, std::vector<Word>{20, 301, 0});
 }
 
 TEST_CASE("group_reduce sums complex floats") {

@@ -157,6 +157,14 @@ TUNED_TEST_CASE("bounding_box takes every form of positions") {
     REQUIRE(std::vector<double>{box.lower[0], box.lower[1], box.upper[0], box.upper[1]} ==
             std::vector<double>{lower_x, -3, 1234, upper_y});
   }
+  // The last point alone has the largest x.
+  for (const Box<2>& box :
+       {binnacle::bounding_box(f.on,
+                               binnacle::head(binnacle::columns(column(0), column(1)), f.many - 1)),
+        binnacle::bounding_box(
+            f.on, binnacle::head(binnacle::computed(f.many, PointAt{memory}), f.many - 1))}) {
+    REQUIRE((box.lower[1] == -3 && box.upper[0] < 1000));
+  }
   for (const Size n : {0, 1}) {
     const Box<2> none = binnacle::bounding_box(f.on, Points<float, 2>(memory.data() + 20, n));
     REQUIRE(std::vector<double>{none.lower[0], none.lower[1], none.upper[0], none.upper[1]} ==

@@ -29,7 +29,7 @@ struct CurveKeyAt {
   BINNACLE_INLINE Point<D> fetch(Count i) const { return points(i); }
 
   BINNACLE_INLINE Key finish(const Point<D>& point) const {
-    std::uint32_t cell[D];
+    std::uint32_t cell[D] = {};
     if (!Axis::inner_cells(axes, point, cell)) {
       if (!is_finite_point<D>(point)) return largest<Key>;
       BINNACLE_UNROLL

@@ -43,7 +43,7 @@ class Grid {
   }
 
   BINNACLE_INLINE std::int64_t cell_id(const Kokkos::Array<double, D>& point) const {
-    std::uint32_t cell[D];
+    std::uint32_t cell[D] = {};
     if (!detail::Axis::inner_cells(axes_, point, cell)) {
       BINNACLE_UNROLL
       for (int axis = 0; axis < D; ++axis) {
