@@ -87,7 +87,6 @@ struct GroupTuning<test::TinyTuning<Warp, Threads>> {
   static constexpr int group_cache_bytes = 128;
   using GroupArray = Tile;
   using Atomics = Tile;
-  using FromPositions = Tile;
   static constexpr Count atomics_share = 3 * Tile::tile;
   static constexpr Count cached_result_bytes = 4096;
   static constexpr int bucket_by_id_bits = 3;

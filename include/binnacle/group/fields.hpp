@@ -162,7 +162,8 @@ class Fields {
                            static_cast<int>(size()),
                            nullptr,
                            copy.get()};
-    if constexpr (detail::runs_on_host<execution_space>) any.move_on_host = &Words::move_on_host;
+    if constexpr (detail::runs_on_host<execution_space>)
+      any.move_on_host = &detail::move_adapted_on_host<Field>;
     list_.adapted.push_back(any);
     list_.owners.push_back(copy);
     return copy.get();

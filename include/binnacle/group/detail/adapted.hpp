@@ -12,21 +12,6 @@
 
 namespace binnacle::detail {
 
-/// The rows that a CPU thread moves at a time.
-inline constexpr int host_block = 256;
-
-/// Some rows of an array on a CPU: those in a list or, with no list, those from `first` on.
-struct HostRows {
-  const Count* list = nullptr;
-  Count first = 0;
-};
-
-/// Lists of rows are this much longer than they say, so that a loop may look ahead in them.
-inline constexpr int rows_ahead = 16;
-
-/// What a CPU does with rows of a field: copy them out, copy them in, or bring them into its cache.
-enum class HostMove { out, in, prefetch };
-
 /// Some words of each row of a field, and the array in which a copy of them lies.
 struct WordRange {
   int first = 0;
@@ -70,72 +55,7 @@ struct AdaptedWords {
     }
   }
 
-  /// The same for a block of rows, on a CPU. There, the words of a row of the copy are neighbors,
-  /// and need not be aligned.
-  static void move_on_host(const void* field, const WordRange& range, HostMove what,
-                           const Count* from, HostRows to, int count) {
-    const auto& own = *static_cast<const Field*>(field);
-    if (what == HostMove::prefetch) {
-      for (int k = 0; k < count; ++k) prefetch_row(own, range, from[k]);
-      return;
-    }
-    const auto run = [&](auto words) {
-      if (what == HostMove::out) return move_rows<true, words.value>(own, range, from, to, count);
-      move_rows<false, words.value>(own, range, from, to, count);
-    };
-    if (range.count == 3) return run(std::integral_constant<int, 3>{});
-    run(std::integral_constant<int, 1>{});
-  }
-
- private:
-  static void prefetch_row(const Field& field, const WordRange& range, Count row) {
-    for (int word = 0; word < range.count; ++word)
-      prefetch(address(field, row, range.first + word));
-  }
-
-  // Goes through the rows once for every `Words` words.
-  //
-  // Any store could change the user's function, as far as the compiler knows, and a copy of it
-  // would make the threads fight over the reference counts of its Views. So eight rows are located
-  // before any of them is copied.
-  template <bool Out, int Words>
-  static void move_rows(const Field& field, const WordRange range, const Count* from, HostRows to,
-                        int count) {
-    constexpr int abreast = 8;
-    const auto move_some = [&](int first_word, int k, auto rows, const auto& target) {
-      char* places[rows.value][Words];
-      for (int i = 0; i < rows.value; ++i) {
-        for (int word = 0; word < Words; ++word)
-          places[i][word] =
-              address(field, Out ? from[k + i] : target(k + i), range.first + first_word + word);
-      }
-      for (int i = 0; i < rows.value; ++i) {
-        char* const copy = range.copy + (Out ? target(k + i) : from[k + i]) * range.row_stride +
-                           first_word * sizeof(Word);
-        if (!Out) prefetch(range.copy + from[k + i + rows_ahead] * range.row_stride);
-        for (int word = 0; word < Words; ++word) {
-          char* const in_copy = copy + word * sizeof(Word);
-          memcpy(Out ? in_copy : places[i][word], Out ? places[i][word] : in_copy, sizeof(Word));
-        }
-      }
-      // The next block of rows is asked for now, because the hardware sees no stream in such a
-      // field.
-      if (rows.value == 1) return;
-      const Count ahead = min((Out ? from[k] : target(k)) + host_block, field.n - 1);
-      for (int word = 0; word < Words; ++word)
-        prefetch(address(field, ahead, range.first + first_word + word));
-    };
-    for (int word = 0; word < range.count; word += Words) {
-      int k = 0;
-      for (; to.list == nullptr && k + abreast <= count; k += abreast)
-        move_some(word, k, std::integral_constant<int, abreast>{},
-                  [&](int i) { return to.first + i; });
-      for (; k < count; ++k)
-        move_some(word, k, std::integral_constant<int, 1>{},
-                  [&](int i) { return to.list == nullptr ? to.first + i : to.list[i]; });
-    }
-  }
-
+  /// Where a word of a row lies.
   BINNACLE_INLINE static char* address(const Field& field, Count row, int in_row) {
     return reinterpret_cast<char*>(&field.element(row, in_row / per_element)) +
            in_row % per_element * sizeof(Word);
@@ -162,18 +82,6 @@ struct MoveAdapted : Parts... {
   }
 };
 
-/// An adapted field without its type.
-struct AnyAdapted {
-  Count rows;
-  int words;
-  int word_bytes;
-  /// Its number in the list.
-  int field;
-  /// Null unless the list runs on a CPU.
-  void (*move_on_host)(const void*, const WordRange&, HostMove, const Count*, HostRows, int);
-  const void* object;
-};
-
 /// Launches a MoveAdapted for some consecutive adapted fields of a list. It takes a Call on the
 /// list's execution space, and a range for every adapted field of the list.
 using AdaptedLaunch =
@@ -192,27 +100,6 @@ AdaptedLaunch launch_for(std::size_t first, std::index_sequence<Index...> /*numb
                   MoveAdapted<NumberedWords<Index, Field>...>{
                       {{*std::get<Index>(fields), ranges[first + Index]}}..., map, out, threads});
   };
-}
-
-/// Words of the adapted fields that move together: a range for each field, which may be empty.
-struct AdaptedBatch {
-  std::vector<WordRange> ranges;
-  int bytes = 0;
-};
-
-/// All their words, in batches of at most `bytes` bytes per row, or of one word.
-inline std::vector<AdaptedBatch> batches(const std::vector<AnyAdapted>& fields, int bytes) {
-  std::vector<AdaptedBatch> result;
-  for (std::size_t f = 0; f < fields.size(); ++f) {
-    for (int word = 0; word < fields[f].words; ++word) {
-      if (result.empty() || result.back().bytes + fields[f].word_bytes > bytes)
-        result.push_back({std::vector<WordRange>(fields.size())});
-      WordRange& range = result.back().ranges[f];
-      if (range.count++ == 0) range.first = word;
-      result.back().bytes += fields[f].word_bytes;
-    }
-  }
-  return result;
 }
 
 }  // namespace binnacle::detail

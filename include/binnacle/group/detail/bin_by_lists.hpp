@@ -44,15 +44,26 @@ struct BinLists {
   unsigned* firsts;
   Link* links;
   StrayMask* strays;
-  /// Where the rows of each block begin in the result. A block is as many bins as a team has
-  /// threads. The blocks of bins are followed by blocks of the strays of as many strips.
-  Count* starts;
+  /// A block is as many bins as a team has threads. The blocks of bins are followed by blocks of
+  /// the strays of as many strips. A block's rows begin at its `start` plus that of its section.
+  struct alignas(8) Block {
+    unsigned start;
+    unsigned rows;
+  };
+  static constexpr int blocks_per_section = Unlink::threads / Unlink::Warp::lanes;
+  Block* block_table;
+  unsigned* section_starts;
 
   BINNACLE_INLINE Count strips() const { return ceil_div<Count>(n, strip); }
   BINNACLE_INLINE Count bin_blocks() const { return ceil_div<Count>(bins, Unlink::threads); }
   BINNACLE_INLINE Count blocks() const {
     return bin_blocks() + ceil_div<Count>(strips(), Unlink::threads);
   }
+
+  BINNACLE_INLINE Count sections() const { return ceil_div<Count>(blocks(), blocks_per_section); }
+
+  /// The rows in all sections. It stays 0 if the lists are given up before they are counted.
+  BINNACLE_INLINE unsigned& counted() const { return known_global(section_starts)[sections()]; }
 
   /// A block's tallies and masks of strays. Past the last of either, they are empty.
   BINNACLE_INLINE unsigned tally(Count block, int at) const {
@@ -62,6 +73,26 @@ struct BinLists {
   BINNACLE_INLINE unsigned stray_mask(Count block, int at) const {
     const Count index = (block - bin_blocks()) * Unlink::threads + at;
     return index >= 0 && index < strips() ? known_global(strays)[index] : 0;
+  }
+};
+
+/// Clears the tallies. One of the teams also runs a probe, which saves a launch.
+template <class Tuning, class AnyProbe>
+struct ClearAndProbe {
+  using Shape = typename AnyProbe::Shape;
+  using Scratch = typename AnyProbe::Scratch;
+  BinLists<Tuning> lists;
+  AnyProbe probe;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const int thread = team.team_rank();
+    for_tiles_of_share<Shape>(team, lists.bins, [&](Count begin, int count) {
+      for_striped<Shape>(thread, count, [&](int, int at) { lists.tallies[begin + at] = 0; });
+    });
+    if (team.league_rank() != 0) return;
+    if (thread == 0) lists.counted() = 0;
+    probe(team, scratch);
   }
 };
 
@@ -136,30 +167,34 @@ struct LinkCliques {
   }
 };
 
-/// Each warp counts the rows of one block, but not those in lists that are too long.
+/// A team takes a section, and each warp counts the rows of one block. It leaves out the rows of
+/// lists that are too long.
 template <class Tuning>
 struct SumBlocks {
+  using Lists = BinLists<Tuning>;
   using Shape = typename GroupTuning<Tuning>::Unlink;
   using Warp = typename Shape::Warp;
-  using Scratch = NoScratch;
-  static constexpr int warps = Shape::threads / Warp::lanes;
-  BinLists<Tuning> lists;
+  using Scratch = typename TeamScan<Shape, unsigned>::Scratch;
+  Lists lists;
 
   template <class Team>
-  BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const Warp warp(team);
     const int lane = team.team_rank() % Warp::lanes;
-    const Count block = Count{team.league_rank()} * warps + team.team_rank() / Warp::lanes;
+    const Count block =
+        Count{team.league_rank()} * Lists::blocks_per_section + team.team_rank() / Warp::lanes;
     unsigned rows = 0;
-    for (int i = 0; i < warps; ++i) {
+    for (int i = 0; i < Shape::threads / Warp::lanes; ++i) {
       const int at = i * Warp::lanes + lane;
       const unsigned tally = lists.tally(block, at);
       rows += tally >> 16 <= GroupTuning<Tuning>::longest_list ? tally & 0xffffU : 0;
       rows += count_ones(lists.stray_mask(block, at));
     }
+    const auto scanned = TeamScan<Shape, unsigned>::run(team, scratch, rows);
     for (int distance = 1; distance < Warp::lanes; distance *= 2)
       rows += warp.shuffle(rows, lane ^ distance);
-    if (lane == 0 && block < lists.blocks()) lists.starts[block] = rows;
+    if (lane == 0 && block < lists.blocks()) lists.block_table[block] = {scanned.before, rows};
+    if (team.team_rank() == 0) lists.section_starts[team.league_rank()] = scanned.total;
   }
 };
 
@@ -190,15 +225,24 @@ struct UnlinkCliques {
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
-    if (!polled_load(usable)) return;
-    if (lists.starts[lists.blocks()] != lists.n) return polled_store(usable, false);
+    if (lists.counted() != lists.n) {
+      if (team.league_rank() == 0 && thread == 0) *usable = false;
+      return;
+    }
     // The links that were written last are the likeliest to be in the cache.
     const Count block = team.league_size() - 1 - team.league_rank();
-    const auto start = static_cast<unsigned>(lists.starts[block]);
-    if (block < lists.bin_blocks()) return write_bins(team, scratch, block, start);
+    // All these reads start before the first is waited for.
+    const Count bin = block * Shape::threads + thread;
+    const unsigned tally = lists.tally(block, thread);
+    const unsigned first_link = bin < lists.bins ? known_global(lists.firsts)[bin] : 0;
+    const auto own = known_global(lists.block_table)[block];
+    const unsigned start =
+        known_global(lists.section_starts)[block / Lists::blocks_per_section] + own.start;
+
+    if (block < lists.bin_blocks()) return write_bins(team, scratch, bin, start, tally, first_link);
     if (block == lists.bin_blocks() && thread == 0)
       offsets(lists.bins) = static_cast<typename Offsets::value_type>(start);
-    if (lists.starts[block + 1] == start) return;
+    if (own.rows == 0) return;
     const Count index = (block - lists.bin_blocks()) * Shape::threads + thread;
     const unsigned strays = lists.stray_mask(block, thread);
     const auto before = Scan::run(team, scratch.scan, count_ones(strays)).before;
@@ -208,13 +252,12 @@ struct UnlinkCliques {
 
  private:
   template <class Team>
-  BINNACLE_INLINE void write_bins(const Team& team, Scratch& scratch, Count block,
-                                  unsigned start) const {
+  BINNACLE_INLINE void write_bins(const Team& team, Scratch& scratch, Count bin, unsigned start,
+                                  unsigned tally, unsigned place) const {
     const int thread = team.team_rank();
-    const Count bin = block * Shape::threads + thread;
-    const unsigned tally = lists.tally(block, thread);
-    const unsigned first_link = bin < lists.bins ? known_global(lists.firsts)[bin] : 0;
     const int length = static_cast<int>(tally >> 16);
+    typename Lists::Link link = {};
+    if (length > 0) link = known_global(lists.links)[place];
     const auto scanned =
         Scan::run(team, scratch.scan, std::uint64_t{tally >> 16} << 32 | (tally & 0xffffU));
     const int first = static_cast<int>(scanned.before >> 32);
@@ -232,9 +275,8 @@ struct UnlinkCliques {
       end = total <= begin + Shape::tile
                 ? total
                 : scratch.first_clique[first_where(0, Shape::threads + 1, overflows) - 1];
-      unsigned place = first_link;
       for (int i = first; begin <= first && i < min(first + length, end); ++i) {
-        const auto link = known_global(lists.links)[place];
+        if (i > first) link = known_global(lists.links)[place];
         scratch.keys[i - begin] = place - place % Lists::strip + count_ones(link.mask) - 1;
         scratch.masks[i - begin] = link.mask;
         scratch.bin_of[i - begin] = static_cast<std::uint8_t>(thread);
@@ -300,28 +342,30 @@ class BinByLists {
            n <= bins * GroupTuning<Tuning>::most_listed_mean;
   }
 
-  BinByLists(Arena& arena, Count n, Count bins) : lists_{n, bins, {}, {}, {}, {}, {}} {
+  BinByLists(Arena& arena, Count n, Count bins) : lists_{n, bins, {}, {}, {}, {}, {}, {}} {
     lists_.tallies = arena.take<unsigned>(bins);
     lists_.firsts = arena.take<unsigned>(bins);
     lists_.links = arena.take<typename Lists::Link>(n);
     lists_.strays = arena.take<typename Lists::StrayMask>(lists_.strips());
-    lists_.starts = arena.take<Count>(lists_.blocks() + 1);
+    lists_.block_table = arena.take<typename Lists::Block>(lists_.blocks());
+    lists_.section_starts = arena.take<unsigned>(lists_.sections() + 1);
   }
 
-  /// Does nothing unless `*usable` is set. If a list grows too long it clears that, and writes no
-  /// result. The source is repeatable.
-  template <class Exec, class Source, class KeySpan, class IndexSpan, class Offsets>
-  void run(const Call<Exec>& call, const Source& source, const KeySpan& keys, bool* usable,
+  /// Runs the probe, and writes a result only if that sets its flag. If a list grows too long, it
+  /// clears the flag instead. The source is repeatable.
+  template <class Exec, class AnyProbe, class Source, class KeySpan, class IndexSpan, class Offsets>
+  void run(const Call<Exec>& call, const AnyProbe& probe, const Source& source, const KeySpan& keys,
            const IndexSpan& permutation, const Offsets& offsets) const {
     using Link = LinkCliques<Tuning, Source, KeySpan>;
+    bool* const usable = probe.found;
     const auto part = call.when(usable);
-    part.for_each("clear", lists_.bins, Fill<unsigned>{lists_.tallies, 0});
+    call.teams("probe", stream_teams<Tuning>(call.exec(), lists_.bins),
+               ClearAndProbe<Tuning, AnyProbe>{lists_, probe});
     const Count tiles = ceil_div<Count>(lists_.n, Link::Shape::tile);
     call.teams("link", min(tiles, max(tiles / 8, 8 * Tuning::wave(call.exec()))),
                Link{lists_, source, keys, usable});
-    part.teams("sum", ceil_div<Count>(lists_.blocks(), SumBlocks<Tuning>::warps),
-               SumBlocks<Tuning>{lists_});
-    scan_in_place<Tuning>(part, lists_.starts, lists_.blocks());
+    part.teams("sum", lists_.sections(), SumBlocks<Tuning>{lists_});
+    scan_in_place<Tuning>(part, lists_.section_starts, lists_.sections());
     call.teams("unlink", lists_.blocks(),
                UnlinkCliques<Tuning, IndexSpan, Offsets>{lists_, permutation, offsets, usable});
   }

@@ -130,8 +130,13 @@ class Binner {
   template <class Source>
   void probe_and_run(const Source& source, const IndexSpan& permutation, const Offsets& offsets) {
     using Test = HasCloseFollower<Source, Key>;
-    probe<Tuning>(call_, Test{source, keys_}, n_ - Test::followers, 50, ordered_);
-    if constexpr (has_lists) lists_->run(call_, source, keys_, ordered_, permutation, offsets);
+    // A sample is several rows, all of which one team has to read, so there are few.
+    const Probe<Tuning, Test> order{{source, keys_}, n_ - Test::followers, 50, ordered_, 128};
+    if constexpr (has_lists) {
+      lists_->run(call_, order, source, keys_, permutation, offsets);
+    } else {
+      call_.teams("probe", 1, order);
+    }
     run(source, ordered_, permutation, offsets);
   }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "binnacle/core/overlap.hpp"
-#include "binnacle/group/detail/adapted.hpp"
+#include "binnacle/group/detail/any_adapted.hpp"
 
 namespace binnacle::detail {
 

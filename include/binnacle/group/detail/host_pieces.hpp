@@ -2,9 +2,12 @@
 // three coordinates of a position, and is copied as a whole.
 #pragma once
 
-#include "binnacle/group/detail/adapted.hpp"
+#include "binnacle/group/detail/any_adapted.hpp"
 
 namespace binnacle::detail {
+
+/// Lists of rows are this much longer than they say, so that a loop may look ahead in them.
+inline constexpr int rows_ahead = 16;
 
 /// Copies `column.bytes` bytes of each row, and returns true, if that is `Bytes` or if `Bytes` is
 /// 0. With a size that is a constant, a row is a few loads and stores.
@@ -60,22 +63,26 @@ struct Piece {
   AnyAdapted adapted;
   int first_word;
 
-  /// Copies rows of the field to rows of `copy`.
-  BINNACLE_INLINE void read(const Count* from, PieceCopy copy, HostRows to, int count) const {
-    if (adapted.object != nullptr) return move_adapted(HostMove::out, copy, from, to, count);
-    copy_rows({column.from, copy.data, column.from_stride, copy.stride, column.bytes}, from, to,
+  /// Copies rows of the field to the first rows of `copy`. They may be known to be consecutive.
+  BINNACLE_INLINE void read(const Count* from, PieceCopy copy, int count,
+                            bool consecutive = false) const {
+    if (adapted.object != nullptr)
+      return move_adapted(HostMove::out, copy, {consecutive ? nullptr : from, from[0]}, nullptr,
+                          count);
+    copy_rows({column.from, copy.data, column.from_stride, copy.stride, column.bytes}, from, {},
               count);
   }
 
   /// Copies rows of `copy` to rows of the field.
   BINNACLE_INLINE void write(PieceCopy copy, const Count* from, HostRows to, int count) const {
-    if (adapted.object != nullptr) return move_adapted(HostMove::in, copy, from, to, count);
+    if (adapted.object != nullptr) return move_adapted(HostMove::in, copy, to, from, count);
     copy_rows({copy.data, column.to, copy.stride, column.to_stride, column.bytes}, from, to, count);
   }
 
   /// Starts bringing rows of the field into the cache.
   BINNACLE_INLINE void prefetch_rows(const Count* rows, int count) const {
-    if (adapted.object != nullptr) return move_adapted(HostMove::prefetch, {}, rows, {}, count);
+    if (adapted.object != nullptr)
+      return move_adapted(HostMove::prefetch, {}, {rows}, nullptr, count);
     for (int k = 0; k < count; ++k) {
       const char* const row = column.from + rows[k] * column.from_stride;
       prefetch(row);
@@ -87,11 +94,11 @@ struct Piece {
   BINNACLE_INLINE bool is_dense() const { return column.to_stride == column.bytes; }
 
  private:
-  BINNACLE_INLINE void move_adapted(HostMove what, PieceCopy copy, const Count* from, HostRows to,
-                                    int count) const {
+  BINNACLE_INLINE void move_adapted(HostMove::Kind kind, PieceCopy copy, HostRows rows,
+                                    const Count* copy_rows, int count) const {
     const WordRange range{first_word, column.bytes / adapted.word_bytes, copy.data, copy.stride,
                           adapted.word_bytes};
-    adapted.move_on_host(adapted.object, range, what, from, to, count);
+    adapted.move_on_host(adapted.object, {kind, range, rows, copy_rows, count});
   }
 };
 
@@ -117,9 +124,9 @@ struct Pieces {
   Pieces(const AdaptedBatch& batch, const std::vector<AnyAdapted>& fields) {
     for (std::size_t f = 0; f < fields.size(); ++f) {
       const WordRange& range = batch.ranges[f];
-      const int most = Piece::most_bytes / fields[f].word_bytes;
-      for (int done = 0; done < range.count; done += most) {
-        const Column column{{}, {}, 0, 0, min(most, range.count - done) * fields[f].word_bytes};
+      for (int done = 0, words = 0; done < range.count; done += words) {
+        words = done + 3 <= range.count ? 3 : 1;
+        const Column column{{}, {}, 0, 0, words * fields[f].word_bytes};
         all[size++] = {column, bytes, fields[f], range.first + done};
         bytes += column.bytes;
       }

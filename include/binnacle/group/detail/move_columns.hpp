@@ -116,12 +116,16 @@ struct MoveDirectly {
   Batch batch;
   RowMap map;
   FewColumns few;
+  /// Starts with the last row, which an earlier launch may have left in the cache.
+  bool backwards;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
     if (few.columns > 0 && team.league_size() >= batch.size() && few.gate.open())
       return few.columns == 1 ? move_few<1>(team) : move_few<2>(team);
-    for_tiles_of_share<Shape>(team, map.rows(), [&](Count begin, int count) {
+    const Count rows = map.rows();
+    for_tiles_of_share<Shape>(team, rows, [&](Count first, int count) {
+      const Count begin = backwards ? rows - first - count : first;
       Count from[Shape::items];
       Count to[Shape::items];
       find_rows<Shape>(team.team_rank(), count, from, [&](int at) { return map.from(begin + at); });

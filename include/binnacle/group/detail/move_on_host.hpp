@@ -80,6 +80,8 @@ struct ParkOnHost {
   Pieces pieces;
   RowMap map;
   const bool* scattered;
+  /// Parks all the rows even if the map is not scattered.
+  bool parks_all;
   char* records;
   /// The rows that a scattered map parks.
   Count num_records;
@@ -87,7 +89,7 @@ struct ParkOnHost {
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
-    const bool all = scattered != nullptr && *scattered;
+    const bool all = parks_all || is_scattered();
     if (!parks) return settle(team, all);
     Count slot = first_slot(team, all ? num_records : map.rows());
     RowList from = {};
@@ -97,7 +99,7 @@ struct ParkOnHost {
       for (int p = 0; count <= rows_ahead && p < pieces.size; ++p)
         pieces.all[p].prefetch_rows(from, count);
       for (int p = 0; p < pieces.size; ++p)
-        pieces.all[p].read(from, in_records(pieces.all[p]), {nullptr, slot}, count);
+        pieces.all[p].read(from, in_records(pieces.all[p], slot), count, all);
       slot += count;
     });
   }
@@ -129,8 +131,32 @@ struct ParkOnHost {
   BINNACLE_INLINE static Count first_slot(const Team& team, Count n) {
     return share_begin(n, team.league_size(), team.league_rank());
   }
-  BINNACLE_INLINE PieceCopy in_records(const Piece& piece) const {
-    return {records + piece.offset, record_pitch(pieces.bytes)};
+  BINNACLE_INLINE bool is_scattered() const { return scattered != nullptr && *scattered; }
+
+  // Only a scattered map needs the pieces of a record side by side. Otherwise each has an array.
+  BINNACLE_INLINE PieceCopy in_records(const Piece& piece, Count first = 0) const {
+    const int bytes = piece.column.bytes;
+    if (!is_scattered()) return {records + piece.offset * num_records + first * bytes, bytes};
+    const int pitch = record_pitch(pieces.bytes);
+    return {records + first * pitch + piece.offset, pitch};
+  }
+
+  BINNACLE_INLINE bool are_all_parked(const Count* rows, int count) const {
+    Count signs = 0;
+    for (int k = 0; k < count; ++k) signs |= num_records - 1 - rows[k];
+    return signs >= 0;
+  }
+
+  // Writes a block of the map's rows from these records.
+  BINNACLE_INLINE void write_records(const Count* slots, Count begin, int count) const {
+    RowList targets;
+    const HostRows to = rows_of_block(map.to, begin, count, targets);
+    // The copies of a View look ahead by themselves.
+    const PieceCopy whole = in_records(pieces.all[0]);
+    for (int k = 0; is_scattered() && pieces.all[0].adapted.object != nullptr && k < count; ++k)
+      prefetch(whole.data + slots[k] * whole.stride);
+    for (int p = 0; p < pieces.size; ++p)
+      pieces.all[p].write(in_records(pieces.all[p]), slots, to, count);
   }
 
   template <class Team>
@@ -144,6 +170,7 @@ struct ParkOnHost {
     for_blocks(team, map.rows(), [&](Count begin, int count, Count share_end) {
       const Unsafe unsafe = all ? Unsafe{num_records, 0, 0} : unsafe_for(begin, share_end);
       map.from.list(begin, count, from);
+      if (all && are_all_parked(from, count)) return write_records(from, begin, count);
       int parked = 0;
       Count moves = 0;
       for (int k = 0; k < count; ++k) {
@@ -154,9 +181,7 @@ struct ParkOnHost {
         from[k] = begin;  // a row that is safe to read, and whose copy its record will replace
       }
       if (parked == count) {
-        const HostRows to = rows_of_block(map.to, begin, count, targets);
-        for (int p = 0; p < pieces.size; ++p)
-          pieces.all[p].write(in_records(pieces.all[p]), slots, to, count);
+        write_records(slots, begin, count);
       } else if (moves != 0) {
         prefetch_outliers(pieces, from, count);
         for (int p = 0; p < pieces.size; ++p) {
@@ -164,7 +189,7 @@ struct ParkOnHost {
           alignas(64) char buffer[host_block * Piece::most_bytes];
           const int bytes = piece.column.bytes;
           const PieceCopy source = in_records(piece);
-          piece.read(from, {buffer, bytes}, {}, count);
+          piece.read(from, {buffer, bytes}, count);
           copy_rows({source.data, buffer, source.stride, bytes, bytes}, slots, {targets}, parked);
           if (piece.is_dense()) {
             memcpy(piece.column.to + begin * bytes, buffer,

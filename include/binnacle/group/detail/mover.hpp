@@ -21,14 +21,15 @@ namespace binnacle::detail {
 
 template <class Tuning, class Exec>
 void move_directly(const Call<Exec>& call, const Batch& batch, const RowMap& map,
-                   [[maybe_unused]] const FewColumns& few = {}) {
+                   [[maybe_unused]] const FewColumns& few = {},
+                   [[maybe_unused]] bool backwards = false) {
   if constexpr (Tuning::direct) {
     call.teams("move", stream_teams<Tuning>(call.exec(), map.rows.most),
                GatherOnHost{Pieces(batch), map});
   } else {
     using Kernel = MoveDirectly<Tuning>;
     call.teams("move", league_for<Tuning, typename Kernel::Shape>(call.exec(), map.rows),
-               Kernel{batch, map, few});
+               Kernel{batch, map, few, backwards});
   }
 }
 
@@ -170,10 +171,11 @@ class Mover {
   }
 
   void park_on_host(const Call<Exec>& call, const Pieces& pieces, const RowMap& map,
-                    const bool* scattered, Count num_records) const {
-    const Count teams = stream_teams<Tuning>(call.exec(), map.rows.most);
-    call.teams("park", teams, ParkOnHost{pieces, map, scattered, temporary_, num_records, true});
-    call.teams("settle", teams, ParkOnHost{pieces, map, scattered, temporary_, num_records, false});
+                    const bool* scattered, Count num_records, bool parks_all = false) const {
+    for (const bool parks : {true, false}) {
+      call.teams(parks ? "park" : "settle", stream_teams<Tuning>(call.exec(), map.rows.most),
+                 ParkOnHost{pieces, map, scattered, parks_all, temporary_, num_records, parks});
+    }
   }
 
   void move_in_place_on_host(const RowMap& map) const {
@@ -184,8 +186,10 @@ class Mover {
     const bool* const scattered = probes ? flag_ : nullptr;
     for (const Batch& batch : batches(fields_.in_place, batch_bytes_))
       park_on_host(call_, Pieces(batch), map, scattered, map.rows.most);
+    // The user's function is cheapest for rows in order, which is how all the rows are parked.
+    const bool parks_all = !probes && map.to.data == nullptr;
     for (const AdaptedBatch& batch : batches(adapted, batch_bytes_))
-      park_on_host(call_, Pieces(batch, adapted), map, scattered, map.rows.most);
+      park_on_host(call_, Pieces(batch, adapted), map, scattered, map.rows.most, parks_all);
   }
 
   void move_in_place(const RowMap& map) const {
@@ -255,7 +259,7 @@ class Mover {
       back.columns[c].from_stride = out.columns[c].to_stride = batch.columns[c].bytes;
     }
     move_directly<Tuning>(call, out, to_copy(map));
-    move_directly<Tuning>(call, back, from_copy(map));
+    move_directly<Tuning>(call, back, from_copy(map), {}, map.to.data != nullptr);
   }
 
   void move_adapted(const RowMap& map) const {

@@ -113,7 +113,7 @@ BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group,
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceByAtomics {
   using T = typename Values::Scalar;
-  using Shape = GroupingShape<Tuning, typename GroupTuning<Tuning>::Atomics, Ids, Values>;
+  using Shape = ShapeFor<typename GroupTuning<Tuning>::Atomics, Values>;
   using Warp = typename Shape::Warp;
   using Cache = GroupCache<Shape, T, Op, GroupTuning<Tuning>::group_cache_bytes>;
   using Scratch = typename Cache::Scratch;

@@ -3,7 +3,6 @@
 
 #include "binnacle/group/detail/components.hpp"
 #include "binnacle/group/detail/tuning.hpp"
-#include "binnacle/sort/detail/buffers.hpp"
 #include "binnacle/team/group_reduce.hpp"
 
 namespace binnacle::detail {
@@ -18,11 +17,7 @@ BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Cou
     read_ahead(values, begin + host_read_ahead);
   }
   typename Ids::value_type held[Shape::items] = {};
-  if constexpr (has_two_steps<Ids> && Shape::threads > 1) {
-    read_in_two_steps<Shape>(ids.f, begin, count, thread, held);
-  } else {
-    for_striped<Shape>(thread, count, [&](int item, int at) { held[item] = ids(begin + at); });
-  }
+  for_striped<Shape>(thread, count, [&](int item, int at) { held[item] = ids(begin + at); });
   BINNACLE_NO_UNROLL
   for (int block = 0; block < values.blocks(); ++block) {
     BlockOf<Values> blocks[Shape::items] = {};
@@ -37,21 +32,14 @@ BINNACLE_INLINE void for_grouped_items(const Ids& ids, const Values& values, Cou
   }
 }
 
-/// The shape of a kernel that calls for_grouped_items(), and would otherwise have `Usual`.
-template <class Tuning, class Usual, class Ids, class Values>
-using GroupingShape = ShapeFor<
-    std::conditional_t<has_two_steps<Ids>, typename GroupTuning<Tuning>::FromPositions, Usual>,
-    Values>;
-
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceInScratch {
   using T = typename Values::Scalar;
   /// Stored ids and narrow values need few registers, and gain from more teams at once.
   static constexpr bool light = !is_computed<Ids> && sizeof(BlockOf<Values>) <= 16;
-  using Shape = GroupingShape<
-      Tuning,
+  using Shape = ShapeFor<
       std::conditional_t<light, typename GroupTuning<Tuning>::GroupArray, typename Tuning::Stream>,
-      Ids, Values>;
+      Values>;
   static constexpr int capacity = GroupTuning<Tuning>::group_scratch_bytes / sizeof(T);
   using Reduce = TeamGroupReduce<Shape, T, Op, capacity>;
   /// A host team's array is larger than scratch can be, and is a piece of the workspace.

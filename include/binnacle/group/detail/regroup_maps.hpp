@@ -76,23 +76,6 @@ struct StoringKeys {
   BINNACLE_INLINE typename Keys::value_type operator()(Count i) const {
     return stored(i) = keys(i);
   }
-
-  // The two steps of read_in_two_steps(), for ids that have them.
-  template <class Fetched>
-  struct Pending {
-    Fetched fetched;
-    typename Keys::value_type* to;
-  };
-  template <class Own = Keys>
-  BINNACLE_INLINE auto fetch(Count i) const -> Pending<decltype(std::declval<Own>().fetch(i))> {
-    return {keys.fetch(i), &stored(i)};
-  }
-  template <class Fetched>
-  BINNACLE_INLINE typename Keys::value_type finish(const Pending<Fetched>& pending) const {
-    const auto key = keys.finish(pending.fetched);
-    if (pending.to != nullptr) *pending.to = key;
-    return key;
-  }
 };
 
 template <class Keys>

@@ -44,8 +44,6 @@ struct GroupTuning<GpuTuning<Warp>> {
   static constexpr int group_cache_bytes = 16384;
   using Atomics = Shape<Warp, 512, 4, 3>;
   static constexpr Count atomics_share = 32768;
-  /// Replaces both of those shapes for ids that are computed from positions, which take registers.
-  using FromPositions = Shape<Warp, 512, 4, 2>;
   /// Atomics on larger results miss the cache, and the ids are partitioned by this many bits first.
   static constexpr Count cached_result_bytes = 48 << 20;
   static constexpr int bucket_by_id_bits = 6;
@@ -61,7 +59,6 @@ struct GroupTuning<PortableTuning> : GroupTuning<GpuTuning<OneLane>> {
   using Tile = PortableTuning::Team<2, 4>;
   using GroupArray = PortableTuning::Stream;
   using Atomics = PortableTuning::Stream;
-  using FromPositions = PortableTuning::Team<4, 4>;
   static constexpr int bucket_by_id_bits = 5;
 };
 
@@ -78,7 +75,6 @@ struct GroupTuning<HostTuning> {
   static constexpr int group_cache_bytes = 8192;
   using GroupArray = HostTuning::Stream;
   using Atomics = HostTuning::Stream;
-  using FromPositions = HostTuning::Stream;
   static constexpr Count atomics_share = HostTuning::grain;
   static constexpr Count cached_result_bytes = group_scratch_bytes;
   static constexpr int bucket_by_id_bits = 8;

@@ -10,11 +10,11 @@ template <class Tuning, class Predicate>
 struct Probe {
   using Shape = typename Tuning::Stream;
   using Scratch = typename TeamScan<Shape, int>::Scratch;
-  static constexpr int samples = Tuning::direct ? 128 : 512;
   Predicate holds;
   Count n;
   int percent;
   bool* found;
+  int samples = Tuning::direct ? 128 : 512;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
