@@ -87,6 +87,32 @@ const auto with_wide_types = on_every_tuning([](auto&& on, Data& /*data*/) {
   binnacle::group_reduce(on, ints, rows, rows, binnacle::Max{});
 });
 
+struct Zero {
+  int operator()(Size /*i*/) const { return 0; }
+};
+
+/// The call stops at the workspace's limit, so its Views need no memory behind them.
+std::size_t bytes_to_bin(Tuning tuning, Data& data, bool computed, Size n, Size bins) {
+  const auto nowhere = [](std::uintptr_t place, Size size) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return Array<int>(reinterpret_cast<int*>(place << 40), size);
+  };
+  const auto call = on_every_tuning([&](auto&& on, Data& /*data*/) {
+    const auto permutation = nowhere(1, n);
+    const auto offsets = nowhere(2, bins + 1);
+    if (computed) return binnacle::bin(on, binnacle::computed(n, Zero{}), permutation, offsets);
+    binnacle::bin(on, nowhere(3, n), permutation, offsets);
+  });
+  Workspace workspace(Exec(), 0);
+  chosen = tuning;
+  try {
+    call(&workspace, Exec(), data);
+  } catch (const binnacle::WorkspaceTooSmall& error) {
+    return error.bytes_needed();
+  }
+  return 0;
+}
+
 /// From NVIDIA's CUDA C++ Programming Guide and AMD's ROCm documentation. All have teams of up to
 /// 1024 threads.
 struct Card {
@@ -189,6 +215,24 @@ TEST_CASE("with the tuning for other GPUs every call gives what it gives on the 
       return data.snapshot();
     };
     REQUIRE((result_with(Tuning::portable) == result_with(Tuning::host)));
+  }
+}
+
+TEST_CASE("with every tuning bin keeps its memory contract for any number of bins") {
+  Data data(1000);
+  for (const Tuning tuning : {Tuning::host, Tuning::portable, Tuning::nvidia, Tuning::amd}) {
+    for (const bool computed : {false, true}) {
+      for (const double bins_per_row : {1.0 / 32, 0.1, 1.0, 3.0}) {
+        std::size_t smaller = 0;
+        for (Size n = 1'000'000; n < 700'000'000; n += n / 7) {
+          CAPTURE(tuning, computed, bins_per_row, n);
+          const auto bins = static_cast<Size>(bins_per_row * static_cast<double>(n));
+          const std::size_t needed = bytes_to_bin(tuning, data, computed, n, bins);
+          REQUIRE(static_cast<double>(needed) <= 12.5 * static_cast<double>(n) + (4 << 20));
+          REQUIRE(needed >= std::max<std::size_t>(1, std::exchange(smaller, needed)));
+        }
+      }
+    }
   }
 }
 

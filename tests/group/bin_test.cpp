@@ -47,6 +47,11 @@ struct IsOdd {
   KOKKOS_FUNCTION bool operator()(Size i) const { return i % 2 == 1; }
 };
 
+struct HasFetchAndFinish : IsOdd {
+  KOKKOS_FUNCTION int fetch(Size /*i*/) const { return 0; }
+  KOKKOS_FUNCTION int finish(int fetched) const { return fetched; }
+};
+
 }  // namespace
 
 TUNED_TEST_CASE("bin is stable for ordered and scattered and crowded and sparse ids") {
@@ -113,15 +118,11 @@ TUNED_TEST_CASE("bin takes ids that are narrow or bools or enums") {
   require_binned(bins.permutation, bins.offsets, {0, 1, 0, 1, 0}, 300);
 }
 
-TEST_CASE("bin needs no more than its memory contract under a limit") {
-  FIXTURE_FOR(Tiny, f);
-  const IdShape shape{0.6, 10};
-  const auto ids = shape.draw(f.random, f.many);
+TUNED_TEST_CASE("bin calls a function of ids whatever other members it has") {
+  FIXTURE(f);
   binnacle::Bins<Memory> bins;
-  binnacle::bin(f.on, to_device(ids), shape.bins(f.many), bins);
-  binnacle::Workspace limited(Exec(), f.workspace.bytes() - 1);
-  binnacle::bin(detail::Tuned<Tiny, Exec>{limited}, to_device(ids), shape.bins(f.many), bins);
-  require_binned(bins.permutation, bins.offsets, ids, shape.bins(f.many));
+  binnacle::bin(f.on, binnacle::computed(5, HasFetchAndFinish{}), 2, bins);
+  require_binned(bins.permutation, bins.offsets, {0, 1, 0, 1, 0}, 2);
 }
 
 TUNED_TEST_CASE("bin is stable and puts stray ids last") {

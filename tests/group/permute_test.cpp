@@ -81,6 +81,15 @@ struct SecondOfPair {
   KOKKOS_FUNCTION double& operator()(Size i) const { return pairs(2 * i + 1); }
 };
 
+struct NotesLastRow {
+  Array<int> memory;
+  Array<int> last;
+  KOKKOS_FUNCTION int& operator()(Size i) const {
+    Kokkos::atomic_fetch_max(last.data(), static_cast<int>(i));
+    return memory(i);
+  }
+};
+
 /// Enough rows that from-to fields go through records.
 template <class Tuning>
 constexpr Size many_rows = std::max<Size>(20'000,
@@ -121,24 +130,41 @@ std::vector<std::vector<int>> local_orders(Random& random, Size n) {
 
 }  // namespace
 
-TUNED_TEST_CASE("permute in place is right for local and scattered orders past the cache") {
+TUNED_TEST_CASE("permute in place is right for local and scattered orders in and past the cache") {
   FIXTURE(f);
-  const Size n = many_rows<TestType> / 4 * 4;
-  auto orders = local_orders(f.random, n);
-  orders.push_back(random_permutation(f.random, n));
-  orders.push_back(random_below(f.random, n - 9, n));
-  const auto wide = random_bits<double>(f.random, 9 * n);
-  const auto odd = random_bits<OddRow>(f.random, 2 * n);
-  for (const auto& order : orders) {
-    const Mixed m(f.random, n);
-    const InBlocks<double> first{to_device(wide), 9};
-    const InBlocks<OddRow> second{to_device(odd), 2};
-    binnacle::permute(f.on, to_device(order), binnacle::field(n, 2, second), m.x_view, m.id_view,
-                      m.kind_view, binnacle::field(n, 9, first), m.stress_view, m.name_view);
-    m.require_rows_of(m, order);
-    first.require_rows_of(wide, order);
-    second.require_rows_of(odd, order);
+  for (const Size n : {many_rows<TestType> / 4 * 4, Size{1004}}) {
+    auto orders = local_orders(f.random, n);
+    orders.push_back(random_permutation(f.random, n));
+    orders.push_back(random_below(f.random, n - 9, n));
+    const auto wide = random_bits<double>(f.random, 9 * n);
+    const auto odd = random_bits<OddRow>(f.random, 2 * n);
+    for (const auto& order : orders) {
+      const Mixed m(f.random, n);
+      const InBlocks<double> first{to_device(wide), 9};
+      const InBlocks<OddRow> second{to_device(odd), 2};
+      binnacle::permute(f.on, to_device(order), binnacle::field(n, 2, second), m.x_view, m.id_view,
+                        m.kind_view, binnacle::field(n, 9, first), m.stress_view, m.name_view);
+      m.require_rows_of(m, order);
+      first.require_rows_of(wide, order);
+      second.require_rows_of(odd, order);
+    }
   }
+}
+
+TUNED_TEST_CASE("permute asks an adapted field for no row past those that it moves") {
+  FIXTURE(f);
+  const auto order = random_permutation(f.random, 100);
+  const NotesLastRow rows{to_device(iota(1000)), to_device(std::vector{0})};
+  binnacle::permute(f.on, to_device(order), binnacle::field(1000, rows));
+  REQUIRE_HOLDS(rows.memory, moved(iota(1000), iota(1000), order));
+  REQUIRE_HOLDS(rows.last, std::vector{99});
+}
+
+TEST_CASE("unpermute refuses a destination with fewer rows than the permutation") {
+  binnacle::Fields<Memory> fields;
+  fields.add(to_device(iota(10)), to_device(iota(5)));
+  REQUIRE_THROWS_WITH(binnacle::unpermute(Exec(), to_device(iota(10)), fields),
+                      "binnacle::unpermute: field 0 has 5 rows, but the permutation has 10");
 }
 
 TEST_CASE("permute takes the last axis as the particles and the head of a View") {

@@ -82,8 +82,8 @@ void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
 }  // namespace detail
 
 /// Bins particles by id, stably, into the caller's Views: `offsets` has one element more than there
-/// are bins. An id outside the bins is stray. It finds out by itself whether the ids are nearly in
-/// order, so the hint `nearly_sorted` makes no difference.
+/// are bins. An id outside the bins is stray. Where it pays to know whether the ids are nearly
+/// in order, the call finds out by itself, so the hint `nearly_sorted` makes no difference.
 template <class On, class Ids, class Permutation, class Offsets,
           class = std::enable_if_t<Kokkos::is_view<Permutation>::value>>
 void bin(On&& on, const Ids& ids, const Permutation& permutation, const Offsets& offsets,

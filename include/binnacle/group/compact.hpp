@@ -23,7 +23,9 @@ Count compact_by_list(Call<Exec>& call, const Keep& keep, Count n, const MovingF
   selection.write(call, indices);
   const Count kept = call.fetch(count);
   mover.carve();
-  if (kept < n) mover.run({AnyIndices::of_array(indices.data), {}, {kept}});
+  if (kept == n) return kept;
+  mover.run({AnyIndices::of_array(indices.data), {}, {kept}});
+  fence(call.exec(), call.label("moved"));
   return kept;
 }
 

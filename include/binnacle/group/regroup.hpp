@@ -30,7 +30,7 @@ void regroup_fields(Call<Exec>& call, const Ids& ids, const Offsets& offsets, Co
   };
   const std::size_t room = call.room_above(take_moves);
   const auto [places, sources, count] =
-      call.carve(take_moves, std::max({binner.bytes_within(room), mover.bytes_within(room),
+      call.carve(take_moves, std::max({binner.bytes(), mover.bytes_within(room),
                                        Sparse::most_bins(n) < 0 ? 0 : bytes_for(take_sparse)}));
   const typename Call<Exec>::Hold hold(call);
 

@@ -83,6 +83,9 @@ BINNACLE_INLINE void read_ahead(const Computed<CellIdAt<StoredPoints<Real, D>, D
 template <class Points, int D, class Memory>
 inline constexpr bool is_repeatable<Computed<CellIdAt<Points, D, Memory>>> = Points::repeatable;
 
+template <class Points, int D, class Memory>
+inline constexpr bool offers_two_steps<Computed<CellIdAt<Points, D, Memory>>> = true;
+
 template <class Exec, class Points, int D, class Memory>
 inline constexpr bool can_run_on<Exec, CellIdAt<Points, D, Memory>> = Kokkos::SpaceAccessibility<
     Exec,

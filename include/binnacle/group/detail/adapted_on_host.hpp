@@ -29,6 +29,8 @@ struct HostMove {
   HostRows rows;
   const Count* copy_rows;
   int count;
+  /// The user's function may be invalid for later rows, so no look ahead goes past this one.
+  Count last_row;
 };
 
 template <class Field, int Words>
@@ -72,7 +74,7 @@ class AdaptedOnHost {
     };
     // The hardware sees no stream in such a field, so the next block of rows is asked for.
     const auto look_ahead = [&](Count row) {
-      prefetch_row(field, move.words.first, min(row + host_block, field.n - 1));
+      prefetch_row(field, move.words.first, min(row + host_block, move.last_row));
     };
     const auto copy_until = [&](Count k, Count end) {
       for (; k < end; ++k) {

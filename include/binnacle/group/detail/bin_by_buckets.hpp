@@ -1,4 +1,4 @@
-// Binning on a GPU in three or four launches, for few rows whose ids have at most two digits.
+// Binning on a GPU in three or four launches, for few rows whose ids have two digits.
 //
 // One pass of the short radix sort orders the rows by their high digit. That gives buckets of
 // consecutive bins. A team then ranks one bucket by the low digit, and its counts are the offsets.

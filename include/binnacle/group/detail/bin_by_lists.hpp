@@ -1,9 +1,9 @@
 // Binning on a GPU, for ids that are nearly in order. It reads the ids once and writes the
 // permutation once, and the rest of its traffic is small.
 //
-// The rows are cut into strips of 32. The rows of one strip that have the same id are a clique,
-// which is kept as a mask with one bit per row. Nearly ordered ids make only a few cliques per
-// strip:
+// The rows are cut into strips of 32, or of one row on a GPU without warp operations. The rows of
+// one strip that have the same id are a clique, which is kept as a mask with one bit per row.
+// Nearly ordered ids make only a few cliques per strip:
 //
 //   ids of a strip   7 7 7 9 7 7 8 8      clique of bin 7   1 1 1 0 1 1 0 0
 //                                         clique of bin 9   0 0 0 1 0 0 0 0
@@ -327,9 +327,12 @@ struct UnlinkCliques {
   }
 };
 
-template <class Tuning>
+template <class Tuning, class Offsets>
 class BinByLists {
   using Lists = BinLists<Tuning>;
+  // A bin's first link is read by the thread that then writes its offset, so the two can share.
+  static constexpr bool firsts_are_offsets =
+      std::is_same_v<Offsets, Span<int>> || std::is_same_v<Offsets, Span<unsigned>>;
 
  public:
   /// Each bin takes memory and time of its own, so there may be this many per row at most.
@@ -344,7 +347,7 @@ class BinByLists {
 
   BinByLists(Arena& arena, Count n, Count bins) : lists_{n, bins, {}, {}, {}, {}, {}, {}} {
     lists_.tallies = arena.take<unsigned>(bins);
-    lists_.firsts = arena.take<unsigned>(bins);
+    lists_.firsts = arena.take<unsigned>(firsts_are_offsets ? 0 : bins);
     lists_.links = arena.take<typename Lists::Link>(n);
     lists_.strays = arena.take<typename Lists::StrayMask>(lists_.strips());
     lists_.block_table = arena.take<typename Lists::Block>(lists_.blocks());
@@ -352,22 +355,24 @@ class BinByLists {
   }
 
   /// Runs the probe, and writes a result only if that sets its flag. If a list grows too long, it
-  /// clears the flag instead. The source is repeatable.
-  template <class Exec, class AnyProbe, class Source, class KeySpan, class IndexSpan, class Offsets>
+  /// clears the flag instead, and leaves anything in the offsets. The source is repeatable.
+  template <class Exec, class AnyProbe, class Source, class KeySpan, class IndexSpan>
   void run(const Call<Exec>& call, const AnyProbe& probe, const Source& source, const KeySpan& keys,
            const IndexSpan& permutation, const Offsets& offsets) const {
     using Link = LinkCliques<Tuning, Source, KeySpan>;
+    Lists lists = lists_;
+    if constexpr (firsts_are_offsets) lists.firsts = reinterpret_cast<unsigned*>(offsets.data);
     bool* const usable = probe.found;
     const auto part = call.when(usable);
-    call.teams("probe", stream_teams<Tuning>(call.exec(), lists_.bins),
-               ClearAndProbe<Tuning, AnyProbe>{lists_, probe});
-    const Count tiles = ceil_div<Count>(lists_.n, Link::Shape::tile);
+    call.teams("probe", stream_teams<Tuning>(call.exec(), lists.bins),
+               ClearAndProbe<Tuning, AnyProbe>{lists, probe});
+    const Count tiles = ceil_div<Count>(lists.n, Link::Shape::tile);
     call.teams("link", min(tiles, max(tiles / 8, 8 * Tuning::wave(call.exec()))),
-               Link{lists_, source, keys, usable});
-    part.teams("sum", lists_.sections(), SumBlocks<Tuning>{lists_});
-    scan_in_place<Tuning>(part, lists_.section_starts, lists_.sections());
-    call.teams("unlink", lists_.blocks(),
-               UnlinkCliques<Tuning, IndexSpan, Offsets>{lists_, permutation, offsets, usable});
+               Link{lists, source, keys, usable});
+    part.teams("sum", lists.sections(), SumBlocks<Tuning>{lists});
+    scan_in_place<Tuning>(part, lists.section_starts, lists.sections());
+    call.teams("unlink", lists.blocks(),
+               UnlinkCliques<Tuning, IndexSpan, Offsets>{lists, permutation, offsets, usable});
   }
 
  private:

@@ -1,5 +1,5 @@
 // Binning for ids in any order: a stable radix sort, and then a search for each bin's offset.
-// Few rows in few bins take the shorter way of bin_by_buckets.hpp.
+// Few rows with ids of two digits take the shorter way of bin_by_buckets.hpp.
 #pragma once
 
 #include <optional>

@@ -20,6 +20,7 @@ void require_num_bins(const Call<Exec>& call, Count num_bins) {
 template <class Source, class Key>
 struct HasCloseFollower {
   static constexpr int followers = 4;
+  static constexpr Key most_bins_apart = 8;
   Source source;
   Span<Key> keys;
   BINNACLE_INLINE bool operator()(Count i) const {
@@ -32,7 +33,8 @@ struct HasCloseFollower {
     }
     bool close = false;
     BINNACLE_UNROLL
-    for (int k = 1; k <= followers; ++k) close |= !are_apart<Key>(held[0], held[k], 8);
+    for (int k = 1; k <= followers; ++k)
+      close |= !are_apart<Key>(held[0], held[k], most_bins_apart);
     return close;
   }
 };
@@ -57,7 +59,7 @@ template <class Tuning, class Exec, class Ids, class IndexSpan, class Offsets>
 class Binner {
   using Key = KeyOfIds<Ids>;
   using BySorting = BinBySorting<Tuning, Key, IndexSpan>;
-  using ByLists = BinByLists<Tuning>;
+  using ByLists = BinByLists<Tuning, Offsets>;
   using OnHost = BinOnHost<Tuning, Key, IndexSpan, Offsets>;
   // Narrow ids have few bins, and their memory contract leaves no room for lists.
   static constexpr bool has_lists = !Tuning::direct && sizeof(Key) == 4;
@@ -71,16 +73,12 @@ class Binner {
         stray_(stray_key<Ids>(num_bins)),
         algorithm_(algorithm) {}
 
-  /// The bytes that run() takes if it has `room`, or else the least that it needs.
-  std::size_t bytes_within(std::size_t room) {
-    const auto describe = [&](Arena& arena) { return take(arena); };
-    may_list_ = true;
-    may_list_ = bytes_for(describe) <= room;
-    return bytes_for(describe);
+  /// The bytes that run() takes.
+  std::size_t bytes() {
+    return bytes_for([&](Arena& arena) { return take(arena); });
   }
 
   void run(const IndexSpan& permutation, const Offsets& offsets) {
-    bytes_within(call_.room());
     call_.carve([&](Arena& arena) { return take(arena); });
     const auto source = clamped_keys<Key>(ids_, stray_);
     if (n_ == 0 || !probes()) {
@@ -96,27 +94,35 @@ class Binner {
 
  private:
   bool* take(Arena& arena) {
-    keys_ = take_keys<Span<Key>>(arena, n_);
     ordered_ = arena.take<bool>(1);
-    lists_.reset();
+    // The lists need stored keys only if the ids may be read just once.
+    if constexpr (is_repeatable<Ids>) take_lists(arena, 0);
+    keys_ = take_keys<Span<Key>>(arena, n_);
+    if constexpr (!is_repeatable<Ids>) take_lists(arena, n_ * sizeof(Key));
     if constexpr (Tuning::direct) {
       if (algorithm_ == Algorithm::automatic && n_ > 0) {
         on_host_.emplace(call_.exec(), arena, n_, stray_, keys_);
         return ordered_;
       }
-    } else if constexpr (has_lists) {
-      // The room is taken even where the lists do not suit, since they may suit a smaller input.
-      if (may_list_ && algorithm_ == Algorithm::automatic &&
-          n_ >= GroupTuning<Tuning>::least_listed) {
-        const Count bins = min(stray_, ByLists::most_bins_per_row * n_);
-        const ByLists lists =
-            arena.overlay([&](Arena& shared) { return ByLists(shared, n_, bins); });
-        if (ByLists::suit(n_, stray_) && !BySorting::ByBuckets::suit(n_, stray_))
-          lists_.emplace(lists);
-      }
     }
     by_sorting_.emplace(call_.exec(), arena, n_, stray_, algorithm_, keys_);
     return ordered_;
+  }
+
+  // The lists share their room with the sort, and are used only if they keep its memory contract.
+  // The room is taken even where they are not used, since a smaller input may use them.
+  void take_lists([[maybe_unused]] Arena& arena, [[maybe_unused]] std::size_t key_bytes) {
+    if constexpr (has_lists) {
+      if (algorithm_ != Algorithm::automatic || n_ < GroupTuning<Tuning>::least_listed) return;
+      const auto describe = [&](Arena& shared) {
+        return ByLists(shared, n_, min(stray_, ByLists::most_bins_per_row * n_));
+      };
+      const std::size_t allowed = 12 * n_ + n_ / 2 + (3 << 20) - key_bytes;
+      const std::size_t wanted = bytes_for(describe);
+      arena.overlay([&](Arena& shared) { return shared.take<char>(min(wanted, allowed)); });
+      if (wanted <= allowed && ByLists::suit(n_, stray_) && !BySorting::ByBuckets::suit(n_, stray_))
+        lists_.emplace(arena.overlay(describe));
+    }
   }
 
   bool probes() const {
@@ -130,8 +136,11 @@ class Binner {
   template <class Source>
   void probe_and_run(const Source& source, const IndexSpan& permutation, const Offsets& offsets) {
     using Test = HasCloseFollower<Source, Key>;
-    // A sample is several rows, all of which one team has to read, so there are few.
-    const Probe<Tuning, Test> order{{source, keys_}, n_ - Test::followers, 50, ordered_, 128};
+    // One team reads several rows for each sample, so this probe takes fewer samples than others.
+    constexpr int samples = 128;
+    constexpr int percent = 50;
+    const Probe<Tuning, Test> order{
+        {source, keys_}, n_ - Test::followers, percent, ordered_, samples};
     if constexpr (has_lists) {
       lists_->run(call_, order, source, keys_, permutation, offsets);
     } else {
@@ -155,7 +164,6 @@ class Binner {
   Count num_bins_;
   Count stray_;
   Algorithm algorithm_;
-  bool may_list_ = true;
   Span<Key> keys_;
   bool* ordered_ = nullptr;
   std::optional<BySorting> by_sorting_;

@@ -17,7 +17,7 @@ struct ClampedIds {
   BINNACLE_INLINE Key operator()(Count i) const { return clamped(ids(i)); }
 
   // The two steps of read_tile(), for ids that have them.
-  template <class Own = Ids>
+  template <class Own = Ids, class = std::enable_if_t<offers_two_steps<Own>>>
   BINNACLE_INLINE auto fetch(Count i) const -> decltype(std::declval<Own>().f.fetch(i)) {
     return ids.f.fetch(i);
   }

@@ -158,7 +158,7 @@ struct MovingFields {
   Count in_place_rows = largest<Count>;
   int widest_in_place = 0;
 
-  /// Every field needs `rows` rows, which is the size of the argument `what`.
+  /// Every array that is written needs `rows` rows, which is the size of the argument `what`.
   template <class Exec>
   MovingFields(const Call<Exec>& call, const FieldList& fields, const char* what, Count rows,
                const FieldList::Reach& its_reach)
@@ -172,7 +172,7 @@ struct MovingFields {
       if (adapted.words > 0) note_in_place(adapted.rows, adapted.word_bytes);
     }
     for (const auto& entry : list.entries) {
-      if (!scatters) require_rows(entry.field, entry.to_rows);
+      require_rows(entry.field, entry.to_rows);
       if (reach.read <= rows) require_rows(entry.field, entry.from_rows);
     }
     if (rows == 0) return;

@@ -62,6 +62,7 @@ struct Piece {
   int offset;
   AnyAdapted adapted;
   int first_word;
+  Count last_row;
 
   /// Copies rows of the field to the first rows of `copy`. They may be known to be consecutive.
   BINNACLE_INLINE void read(const Count* from, PieceCopy copy, int count,
@@ -98,7 +99,7 @@ struct Piece {
                                     const Count* copy_rows, int count) const {
     const WordRange range{first_word, column.bytes / adapted.word_bytes, copy.data, copy.stride,
                           adapted.word_bytes};
-    adapted.move_on_host(adapted.object, {kind, range, rows, copy_rows, count});
+    adapted.move_on_host(adapted.object, {kind, range, rows, copy_rows, count, last_row});
   }
 };
 
@@ -115,19 +116,20 @@ struct Pieces {
       if (size > 0 && continues(all[size - 1].column, column)) {
         all[size - 1].column.bytes += column.bytes;
       } else {
-        all[size++] = {column, bytes, {}, 0};
+        all[size++] = {column, bytes, {}, 0, 0};
       }
       bytes += column.bytes;
     }
   }
 
-  Pieces(const AdaptedBatch& batch, const std::vector<AnyAdapted>& fields) {
+  /// For a move of the first `rows` rows.
+  Pieces(const AdaptedBatch& batch, const std::vector<AnyAdapted>& fields, Count rows) {
     for (std::size_t f = 0; f < fields.size(); ++f) {
       const WordRange& range = batch.ranges[f];
       for (int done = 0, words = 0; done < range.count; done += words) {
         words = done + 3 <= range.count ? 3 : 1;
         const Column column{{}, {}, 0, 0, words * fields[f].word_bytes};
-        all[size++] = {column, bytes, fields[f], range.first + done};
+        all[size++] = {column, bytes, fields[f], range.first + done, rows - 1};
         bytes += column.bytes;
       }
     }

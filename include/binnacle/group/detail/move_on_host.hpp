@@ -69,7 +69,7 @@ struct GatherOnHost {
 /// second writes every row, from its record if it was parked and else from the field.
 ///
 /// - If the map is scattered, all the rows that it can name are parked, in order. The random
-///   accesses are then of whole records.
+///   accesses are then of whole records. With `parks_all`, any map parks all those rows.
 /// - Otherwise, a row is parked only if it could be overwritten before it is read. A thread writes
 ///   its share from first to last, so the rows from its current block to the end of its share are
 ///   safe. That holds only if the map writes the rows in order; any other parks all that it moves.
@@ -80,10 +80,9 @@ struct ParkOnHost {
   Pieces pieces;
   RowMap map;
   const bool* scattered;
-  /// Parks all the rows even if the map is not scattered.
   bool parks_all;
   char* records;
-  /// The rows that a scattered map parks.
+  /// The room in `records`, and the number of rows that are parked if all are.
   Count num_records;
   bool parks;
 

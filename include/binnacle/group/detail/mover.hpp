@@ -186,10 +186,13 @@ class Mover {
     const bool* const scattered = probes ? flag_ : nullptr;
     for (const Batch& batch : batches(fields_.in_place, batch_bytes_))
       park_on_host(call_, Pieces(batch), map, scattered, map.rows.most);
-    // The user's function is cheapest for rows in order, which is how all the rows are parked.
+    // The user's function is cheapest when it is called for consecutive rows. So adapted fields
+    // that fit the cache park every row, in order.
     const bool parks_all = !probes && map.to.data == nullptr;
     for (const AdaptedBatch& batch : batches(adapted, batch_bytes_))
-      park_on_host(call_, Pieces(batch, adapted), map, scattered, map.rows.most, parks_all);
+      park_on_host(call_, Pieces(batch, adapted, rows_), map, scattered, map.rows.most, parks_all);
+    // Those kernels point to the user's functions, which may not outlive the call.
+    if (!is_synchronous<Exec> && !adapted.empty()) fence(call_.exec(), call_.label("adapted"));
   }
 
   void move_in_place(const RowMap& map) const {
