@@ -5,7 +5,7 @@
 namespace bench {
 
 StepParticles particles_for(Size n, const binnacle::Grid<3>& grid, Drift drift) {
-  const StepParticles drawn(n);
+  StepParticles drawn(n);
   Kokkos::parallel_for(
       "bench::draw", Rows<Exec>(0, n), KOKKOS_LAMBDA(int i) {
         models::Random random(12, i);

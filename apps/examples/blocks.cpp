@@ -28,7 +28,10 @@ bool blocks_end_in_order() {
   const int n = 1000;
   const Kokkos::View<ParticleBlock*> blocks("blocks", (n + 15) / 16);
   const auto host = Kokkos::create_mirror_view(blocks);
-  for (int i = 0; i < n; ++i) host(i / 16).x[2][i % 16] = host(i / 16).cell[i % 16] = i * 7 % cells;
+  for (int i = 0; i < n; ++i) {
+    ParticleBlock& block = host(i / 16);
+    block.x[2][i % 16] = block.cell[i % 16] = i * 7 % cells;
+  }
   Kokkos::deep_copy(blocks, host);
 
   binnacle::Workspace ws{Exec()};

@@ -20,9 +20,9 @@ struct HostRows {
 /// copy are neighbors, and need not be aligned.
 struct HostMove {
   enum Kind {
-    out,      ///< Copy them to the first rows of the copy.
-    in,       ///< Fill them from the rows of the copy that `copy_rows` lists.
-    prefetch  ///< Start bringing the listed rows into the cache.
+    out,   ///< Copy them to the first rows of the copy.
+    in,    ///< Fill them from the rows of the copy that `copy_rows` lists.
+    fetch  ///< Start bringing the listed rows into the cache.
   };
   Kind kind;
   WordRange words;

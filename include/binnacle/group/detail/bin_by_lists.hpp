@@ -314,7 +314,8 @@ struct UnlinkCliques {
     const int lane = team.team_rank() % Warp::lanes;
     const bool large = count_ones(own) > small;
     for (unsigned rest = large ? 0 : own; rest != 0; rest &= rest - 1) {
-      permutation(to++, 0) = static_cast<Word>(first_row + lowest_bit(rest));
+      const unsigned row = first_row + lowest_bit(rest);
+      permutation(to++, 0) = static_cast<Word>(row);
     }
     for (auto waiting = warp.ballot(large); waiting != 0; waiting &= waiting - 1) {
       const int owner = lowest_bit(waiting);

@@ -82,8 +82,7 @@ struct Piece {
 
   /// Starts bringing rows of the field into the cache.
   BINNACLE_INLINE void prefetch_rows(const Count* rows, int count) const {
-    if (adapted.object != nullptr)
-      return move_adapted(HostMove::prefetch, {}, {rows}, nullptr, count);
+    if (adapted.object != nullptr) return move_adapted(HostMove::fetch, {}, {rows}, nullptr, count);
     for (int k = 0; k < count; ++k) {
       const char* const row = column.from + rows[k] * column.from_stride;
       prefetch(row);

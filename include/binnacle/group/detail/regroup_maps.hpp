@@ -103,7 +103,8 @@ struct IsMover {
   Span<unsigned> starts;
   BINNACLE_INLINE bool operator()(Count i) const {
     const Count key = keys(i);
-    return (i < starts(key)) | (i >= starts(key + 1));
+    // Both starts are read at once, which || would forbid.
+    return (int{i < starts(key)} | int{i >= starts(key + 1)}) != 0;
   }
 };
 
