@@ -8,6 +8,7 @@ namespace bench {
 namespace {
 
 bool showing_kernels = false;
+bool running_once = false;
 Kokkos::Timer kernel_timer;
 
 void print_kernels(const Action& run) {
@@ -30,20 +31,22 @@ void print_kernels(const Action& run) {
 
 void show_kernels(bool show) { showing_kernels = show; }
 
+void run_once(bool once) { running_once = once; }
+
 double time_ms(const Action& run, const Action& restore) {
   // Short runs are repeated more often, because they vary more.
-  constexpr std::size_t least_runs = 7;
-  constexpr std::size_t most_runs = 101;
+  const std::size_t least_runs = running_once ? 1 : 7;
+  const std::size_t most_runs = running_once ? 1 : 101;
   constexpr double enough_ms = 20;
   // A GPU is slower for a while after gigabytes were freed, as they are between cases.
   constexpr double warm_up_seconds =
       std::is_same_v<Exec::memory_space, Kokkos::HostSpace> ? 0 : 0.2;
   const Kokkos::Timer warming;
-  do {
+  for (bool warm = running_once; !warm; warm = warming.seconds() >= warm_up_seconds) {
     restore();
     run();
     Kokkos::fence();
-  } while (warming.seconds() < warm_up_seconds);
+  }
   if (showing_kernels) {
     restore();
     print_kernels(run);

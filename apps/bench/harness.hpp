@@ -65,6 +65,9 @@ double time_ms(
 /// Makes time_ms also print the time of each Kokkos kernel in one more run.
 void show_kernels(bool show);
 
+/// Makes time_ms time a single run with no warm-up, which is enough to check the results.
+void run_once(bool once);
+
 /// The row against the fastest of `peers`.
 Row against(Size n, double binnacle_ms, const std::vector<Timing>& peers);
 

@@ -13,6 +13,7 @@ struct Settings {
   std::string tsv;
   int shrink = 0;
   bool kernels = false;
+  bool once = false;
   bool list = false;
 };
 
@@ -52,6 +53,7 @@ void run(const Settings& settings) {
     tsv << "case\tn\tbinnacle_ms\tpeer\tpeer_ms\tratio\tinput" << std::endl;
   }
   bench::show_kernels(settings.kernels);
+  bench::run_once(settings.once);
   std::printf("binnacle %s on %s, concurrency %d\n", BINNACLE_BENCH_VERSION, bench::Exec::name(),
               bench::Exec().concurrency());
   for (const bench::Case& c : cases) {
@@ -79,6 +81,7 @@ int main(int argc, char** argv) try {
   app.add_option("--shrink", settings.shrink, "Divide every n by 2 to this power")
       ->check(CLI::Range(0, 30));
   app.add_flag("--kernels", settings.kernels, "Also print the time of each kernel");
+  app.add_flag("--once", settings.once, "Time one cold run of each side, to check the results");
   app.add_flag("--list", settings.list, "Print the names of the cases and stop");
   try {
     app.parse(argc, argv);
