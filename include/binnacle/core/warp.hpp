@@ -231,6 +231,13 @@ template <class Word>
 BINNACLE_INLINE Word polled_load(const Word* address) {
 #ifdef BINNACLE_ON_GPU
   return *static_cast<const volatile Word*>(address);
+#elif defined(__SYCL_DEVICE_ONLY__)
+  // A SYCL device need not have atomics on fewer than four bytes.
+  if constexpr (sizeof(Word) < 4) {
+    return *static_cast<const volatile Word*>(address);
+  } else {
+    return __atomic_load_n(address, __ATOMIC_RELAXED);
+  }
 #else
   return __atomic_load_n(address, __ATOMIC_RELAXED);
 #endif
@@ -241,6 +248,12 @@ template <class Word>
 BINNACLE_INLINE void polled_store(Word* address, Word word) {
 #ifdef BINNACLE_ON_GPU
   *static_cast<volatile Word*>(address) = word;
+#elif defined(__SYCL_DEVICE_ONLY__)
+  if constexpr (sizeof(Word) < 4) {
+    *static_cast<volatile Word*>(address) = word;
+  } else {
+    __atomic_store_n(address, word, __ATOMIC_RELAXED);
+  }
 #else
   __atomic_store_n(address, word, __ATOMIC_RELAXED);
 #endif
