@@ -7,8 +7,7 @@
 namespace bench {
 namespace {
 
-bool showing_kernels = false;
-bool running_once = false;
+Method method;
 Kokkos::Timer kernel_timer;
 
 void print_kernels(const Action& run) {
@@ -29,25 +28,23 @@ void print_kernels(const Action& run) {
 
 }  // namespace
 
-void show_kernels(bool show) { showing_kernels = show; }
-
-void run_once(bool once) { running_once = once; }
+void use_method(const Method& chosen) { method = chosen; }
 
 double time_ms(const Action& run, const Action& restore) {
   // Short runs are repeated more often, because they vary more.
-  const std::size_t least_runs = running_once ? 1 : 7;
-  const std::size_t most_runs = running_once ? 1 : 101;
+  const std::size_t least_runs = method.once ? 1 : 7;
+  const std::size_t most_runs = method.once ? 1 : 101;
   constexpr double enough_ms = 20;
   // A GPU is slower for a while after gigabytes were freed, as they are between cases.
   constexpr double warm_up_seconds =
       std::is_same_v<Exec::memory_space, Kokkos::HostSpace> ? 0 : 0.2;
   const Kokkos::Timer warming;
-  for (bool warm = running_once; !warm; warm = warming.seconds() >= warm_up_seconds) {
+  for (bool warm = method.once; !warm; warm = warming.seconds() >= warm_up_seconds) {
     restore();
     run();
     Kokkos::fence();
   }
-  if (showing_kernels) {
+  if (method.kernels) {
     restore();
     print_kernels(run);
   }

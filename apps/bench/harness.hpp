@@ -62,11 +62,14 @@ inline constexpr Size full_size = Size{1} << 27;
 double time_ms(
     const Action& run, const Action& restore = [] {});
 
-/// Makes time_ms also print the time of each Kokkos kernel in one more run.
-void show_kernels(bool show);
-
-/// Makes time_ms time a single run with no warm-up, which is enough to check the results.
-void run_once(bool once);
+/// How time_ms measures.
+struct Method {
+  /// Also print the time of each Kokkos kernel, in one more run.
+  bool kernels = false;
+  /// Time a single run with no warm-up, which is enough to check the results.
+  bool once = false;
+};
+void use_method(const Method& chosen);
 
 /// The row against the fastest of `peers`.
 Row against(Size n, double binnacle_ms, const std::vector<Timing>& peers);

@@ -12,8 +12,7 @@ struct Settings {
   std::vector<std::string> filters{""};
   std::string tsv;
   int shrink = 0;
-  bool kernels = false;
-  bool once = false;
+  bench::Method method;
   bool list = false;
 };
 
@@ -52,8 +51,7 @@ void run(const Settings& settings) {
     tsv.open(settings.tsv);
     tsv << "case\tn\tbinnacle_ms\tpeer\tpeer_ms\tratio\tinput" << std::endl;
   }
-  bench::show_kernels(settings.kernels);
-  bench::run_once(settings.once);
+  bench::use_method(settings.method);
   std::printf("binnacle %s on %s, concurrency %d\n", BINNACLE_BENCH_VERSION, bench::Exec::name(),
               bench::Exec().concurrency());
   for (const bench::Case& c : cases) {
@@ -80,8 +78,9 @@ int main(int argc, char** argv) try {
   app.add_option("--tsv", settings.tsv, "Also write the table to this file");
   app.add_option("--shrink", settings.shrink, "Divide every n by 2 to this power")
       ->check(CLI::Range(0, 30));
-  app.add_flag("--kernels", settings.kernels, "Also print the time of each kernel");
-  app.add_flag("--once", settings.once, "Time one cold run of each side, to check the results");
+  app.add_flag("--kernels", settings.method.kernels, "Also print the time of each kernel");
+  app.add_flag("--once", settings.method.once,
+               "Time one cold run of each side, to check the results");
   app.add_flag("--list", settings.list, "Print the names of the cases and stop");
   try {
     app.parse(argc, argv);
