@@ -29,7 +29,8 @@ void check_bin_shapes(On& on, Random& random, Size n) {
   for (const IdShape& shape :
        {IdShape{12}, IdShape{12, 50, 2, 3}, IdShape{0.6, 10, 0, 1}, IdShape{28, 5, 0, 40},
         IdShape{12, 5, 0, 0, 90}, IdShape{12, 5, 0, 0, 1}, IdShape{12, 0, 100, 1},
-        IdShape{0.2, 5, 5}, IdShape{3000, 5}}) {
+        IdShape{0.2, 5, 5}, IdShape{3000, 5}, IdShape{1, 0, 100}, IdShape{2, 5, 0, 40},
+        IdShape{1, 5, 0, 0, 1}, IdShape{1, 5, 0, 2, 90}}) {
     CAPTURE(n, shape.per_bin, shape.near, shape.anywhere, shape.stray, shape.crowded);
     const auto ids = shape.draw(random, n);
     const Counted<int> given{to_device(ids)};
@@ -77,6 +78,25 @@ TUNED_TEST_CASE("bin is stable where few rows crowd into some of many bins") {
         binnacle::bin(f.on, to_device(ids), num_bins, bins);
         require_binned(bins.permutation, bins.offsets, ids, num_bins);
       }
+    }
+  }
+}
+
+TUNED_TEST_CASE("bin is stable where one list among short ones is nearly too long") {
+  FIXTURE(f);
+  constexpr bool usual = std::is_same_v<TestType, Usual>;
+  constexpr Size longest = usual ? 128 : 48;
+  binnacle::Bins<Memory, Size> bins;
+  // A row in every so many has a strip of its own, whatever the width of a warp.
+  const Size apart = on_gpu ? 32 : 7;
+  const Size n = std::max<Size>(apart * (longest + 1), 24 * Tiny::Stream::tile);
+  for (const Size num_bins : {usual ? 70'000 : 300, usual ? 400'000 : 3000}) {
+    for (const Size length : {longest - 1, longest, longest + 1}) {
+      CAPTURE(num_bins, length);
+      auto ids = random_below<Size>(f.random, n, num_bins + 1, 1);
+      for (Size k = 0; k < length; ++k) ids[k * apart] = 0;
+      binnacle::bin(f.on, to_device(ids), num_bins, bins);
+      require_binned(bins.permutation, bins.offsets, ids, num_bins);
     }
   }
 }

@@ -151,6 +151,21 @@ TUNED_TEST_CASE("permute in place is right for local and scattered orders in and
   }
 }
 
+TUNED_TEST_CASE("permute moves adapted fields of one width that take several batches") {
+  FIXTURE(f);
+  const Size n = 1004;
+  for (const auto& order : {random_permutation(f.random, n), random_below(f.random, n - 9, n)}) {
+    const auto wide = random_bits<double>(f.random, 17 * n);
+    const auto narrow = random_bits<double>(f.random, 4 * n);
+    const InBlocks<double> first{to_device(wide), 17};
+    const InBlocks<double> second{to_device(narrow), 4};
+    binnacle::permute(f.on, to_device(order), binnacle::field(n, 17, first),
+                      binnacle::field(n, 4, second));
+    first.require_rows_of(wide, order);
+    second.require_rows_of(narrow, order);
+  }
+}
+
 TUNED_TEST_CASE("permute asks an adapted field for no row past those that it moves") {
   FIXTURE(f);
   const auto order = random_permutation(f.random, 100);

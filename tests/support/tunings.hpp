@@ -75,8 +75,10 @@ struct GroupTuning<test::TinyTuning<Warp, Threads>> {
   using Unlink = Shape<Warp, Threads, ceil_div(60, Threads) + 1>;
   static constexpr int longest_list = 48;
   static constexpr Count most_listed_mean = 30;
+  static constexpr Count most_listed_blindly = 25 * Tile::tile;
   static constexpr Count least_sifted = 2 * Tile::tile;
   static constexpr Count least_large_bin = 16;
+  static constexpr Count most_narrow_bins = 20;
   using Records = Shape<Warp, Threads, 2>;
   static constexpr Count records_share = 3 * Tile::tile;
   static constexpr Count cached_field_bytes = 256;

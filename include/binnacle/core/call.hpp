@@ -16,12 +16,15 @@ namespace binnacle::detail {
 
 struct NoScratch {};
 
-/// A condition that is decided on the device. A gate is open if its flag has the wanted value, or
-/// if it has no flag. No kernel may write the flag of its own gate.
+/// A condition that is decided on the device, as 0 or 1. Teams can poll it, as it has four bytes.
+using Flag = std::uint32_t;
+
+/// A gate is open if its flag has the wanted value, or if it has no flag. No kernel may write the
+/// flag of its own gate.
 struct Gate {
-  const bool* flag = nullptr;
+  const Flag* flag = nullptr;
   bool wanted = true;
-  BINNACLE_INLINE bool open() const { return flag == nullptr || *flag == wanted; }
+  BINNACLE_INLINE bool open() const { return flag == nullptr || (*flag != 0) == wanted; }
 };
 
 template <class Kernel>
@@ -68,9 +71,9 @@ class Call {
     if (!is_part_) Kokkos::Profiling::popRegion();
   }
 
-  /// A part of this call whose kernels do nothing unless `*flag == wanted` when they run. On a GPU
+  /// A part of this call whose kernels do nothing unless this gate is open when they run. On a GPU
   /// they are launched either way. Parts do not nest: the new gate replaces this call's.
-  Call when(const bool* flag, bool wanted = true) const { return Call(*this, {flag, wanted}); }
+  Call when(const Flag* flag, bool wanted = true) const { return Call(*this, {flag, wanted}); }
 
   const Exec& exec() const { return workspace_.exec(); }
   const std::string& name() const { return name_; }

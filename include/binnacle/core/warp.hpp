@@ -190,7 +190,11 @@ BINNACLE_INLINE int bit_width(Word word) {
 /// The position of the lowest bit that is set in a word that is not 0.
 template <class Word>
 BINNACLE_INLINE int lowest_bit(Word word) {
+#ifdef BINNACLE_ON_GPU
   return bit_width(word & (~word + 1)) - 1;
+#else
+  return __builtin_ctzll(word);
+#endif
 }
 
 /// The lanes of a warp whose `x` equals this lane's, where every x has at most `bits` bits.
@@ -229,15 +233,9 @@ BINNACLE_INLINE Word opaque(Word word) {
 /// Reads a word that another team may be writing. Kokkos's atomic_load is a compare-and-swap loop.
 template <class Word>
 BINNACLE_INLINE Word polled_load(const Word* address) {
+  static_assert(sizeof(Word) >= 4, "binnacle: a SYCL device need not have narrower atomics");
 #ifdef BINNACLE_ON_GPU
   return *static_cast<const volatile Word*>(address);
-#elif defined(__SYCL_DEVICE_ONLY__)
-  // A SYCL device need not have atomics on fewer than four bytes.
-  if constexpr (sizeof(Word) < 4) {
-    return *static_cast<const volatile Word*>(address);
-  } else {
-    return __atomic_load_n(address, __ATOMIC_RELAXED);
-  }
 #else
   return __atomic_load_n(address, __ATOMIC_RELAXED);
 #endif
@@ -246,14 +244,9 @@ BINNACLE_INLINE Word polled_load(const Word* address) {
 /// Writes a word that other teams read with polled_load.
 template <class Word>
 BINNACLE_INLINE void polled_store(Word* address, Word word) {
+  static_assert(sizeof(Word) >= 4, "binnacle: a SYCL device need not have narrower atomics");
 #ifdef BINNACLE_ON_GPU
   *static_cast<volatile Word*>(address) = word;
-#elif defined(__SYCL_DEVICE_ONLY__)
-  if constexpr (sizeof(Word) < 4) {
-    *static_cast<volatile Word*>(address) = word;
-  } else {
-    __atomic_store_n(address, word, __ATOMIC_RELAXED);
-  }
 #else
   __atomic_store_n(address, word, __ATOMIC_RELAXED);
 #endif

@@ -26,6 +26,13 @@ struct WordRange {
   }
 };
 
+/// The words of a field that one launch copies back from the copy, and those that it then copies
+/// out.
+struct WordTurn {
+  WordRange back;
+  WordRange out;
+};
+
 /// `Field` is an AdaptedField.
 template <class Field>
 struct AdaptedWords {
@@ -33,11 +40,12 @@ struct AdaptedWords {
   using Word = WordOf<Element>;
   static constexpr int per_element = words_in<Element>;
   Field field;
-  WordRange range;
+  WordTurn turn;
 
   /// Copies between a row of the field and a row of the copy, in a kernel.
   BINNACLE_INLINE void move(bool out, Count row, Count copy_row) const {
     constexpr int abreast = 4;
+    const WordRange& range = out ? turn.out : turn.back;
     const auto place = [&](bool in_field, int word) {
       return reinterpret_cast<Word*>(in_field ? address(field, row, range.first + word)
                                               : range.at(copy_row, word));
@@ -65,40 +73,46 @@ struct AdaptedWords {
 template <std::size_t Index, class Field>
 struct NumberedWords : AdaptedWords<Field> {};
 
-/// One kernel for several fields. With `out`, the map leads from the fields to the copy, and
-/// otherwise from the copy to the fields.
+/// The map `back` leads from the copy to the fields, and `out` from the fields to the copy. Both
+/// have the same number of rows.
+struct TurnMaps {
+  RowMap back;
+  RowMap out;
+};
+
+/// One kernel for several fields.
 template <class... Parts>
 struct MoveAdapted : Parts... {
-  RowMap map;
-  bool out;
+  TurnMaps maps;
   Count threads;
 
   BINNACLE_INLINE void operator()(Count first) const {
-    for (Count i = first; i < map.rows(); i += threads) {
-      const Count from = map.from(i);
-      const Count to = map.to(i);
-      (Parts::move(out, out ? from : to, out ? to : from), ...);
+    for (Count i = first; i < maps.out.rows(); i += threads) {
+      const Count written[] = {maps.back.to(i), maps.back.from(i)};
+      const Count read[] = {maps.out.from(i), maps.out.to(i)};
+      (Parts::move(false, written[0], written[1]), ...);
+      (Parts::move(true, read[0], read[1]), ...);
     }
   }
 };
 
 /// Launches a MoveAdapted for some consecutive adapted fields of a list. It takes a Call on the
-/// list's execution space, and a range for every adapted field of the list.
+/// list's execution space, and a turn for every adapted field of the list.
 using AdaptedLaunch =
-    std::function<void(const void* call, const WordRange* ranges, const RowMap& map, bool out)>;
+    std::function<void(const void* call, const WordTurn* turns, const TurnMaps& maps)>;
 
 template <class Exec, std::size_t... Index, class... Field>
 AdaptedLaunch launch_for(std::size_t first, std::index_sequence<Index...> /*numbers*/,
                          const std::tuple<const Field*...>& fields) {
-  return [=](const void* any_call, const WordRange* ranges, const RowMap& map, bool out) {
-    if (((ranges[first + Index].count == 0) && ...)) return;
+  return [=](const void* any_call, const WordTurn* turns, const TurnMaps& maps) {
+    if (((turns[first + Index].back.count + turns[first + Index].out.count == 0) && ...)) return;
     const auto& call = *static_cast<const Call<Exec>*>(any_call);
-    const Count threads = map.rows.actual == nullptr
-                              ? map.rows.most
-                              : min<Count>(map.rows.most, call.exec().concurrency());
-    call.for_each(out ? "gather" : "copy_back", threads,
+    const RowCount& rows = maps.out.rows;
+    const Count threads =
+        rows.actual == nullptr ? rows.most : min<Count>(rows.most, call.exec().concurrency());
+    call.for_each("adapted", threads,
                   MoveAdapted<NumberedWords<Index, Field>...>{
-                      {{*std::get<Index>(fields), ranges[first + Index]}}..., map, out, threads});
+                      {{*std::get<Index>(fields), turns[first + Index]}}..., maps, threads});
   };
 }
 

@@ -6,6 +6,7 @@
 
 #include "binnacle/group/detail/bin_by_buckets.hpp"
 #include "binnacle/sort/detail/sorter.hpp"
+#include "binnacle/team/detail/steps.hpp"
 
 namespace binnacle::detail {
 
@@ -21,6 +22,10 @@ struct FindOffsets {
   int run;
   Offsets offsets;
 
+  BINNACLE_INLINE Count threads() const {
+    return ceil_div<Count>(stray + 1, Count{lanes} * run) * lanes;
+  }
+
   BINNACLE_INLINE void operator()(Count i) const {
     Count bin = i / lanes * lanes * run + i % lanes;
     const auto reached = [&](Count at) { return keys(at) >= bin; };
@@ -29,6 +34,24 @@ struct FindOffsets {
       offset = k == 0 ? first_where<Count>(0, n, reached) : first_near(offset, n, reached);
       offsets(bin) = static_cast<typename Offsets::value_type>(offset);
     }
+  }
+};
+
+/// The steps of a sort, and then the search as one more.
+template <class Sort, class Find>
+struct SortAndFind {
+  using Shape = typename Sort::Shape;
+  using Scratch = typename Sort::Scratch;
+  Sort sort;
+  Find find;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(int step, const Team& team, Scratch& scratch) const {
+    if (step < sort.steps()) return sort(step, team, scratch);
+    const Count stride = Count{team.league_size()} * Shape::threads;
+    const Count end = find.threads();
+    for (Count i = team.league_rank() * Shape::threads + team.team_rank(); i < end; i += stride)
+      find(i);
   }
 };
 
@@ -76,15 +99,33 @@ class BinBySorting {
       if (by_buckets_) return by_buckets_->run(call, *short_, buffers, n_, stray_, source, offsets);
       if (short_) short_->run(call, buffers, order_, {n_}, source);
     }
-    if (long_) long_->run(call, buffers, source);
+    if (long_) long_->template run<true>(call, buffers, source);
+    const auto find = find_offsets(call.exec(), offsets);
+    call.for_each("offsets", find.threads(), find);
+  }
 
-    using Find = FindOffsets<Key, Offsets>;
-    const int run = stray_ > max<Count>(n_ / 4, 256 * Tuning::wave(call.exec())) ? 16 : 1;
-    call.for_each("offsets", ceil_div<Count>(stray_ + 1, Find::lanes * run) * Find::lanes,
-                  Find{buffers.keys.result, n_, stray_, run, offsets});
+  /// The same in as few launches as can be, for a call whose gate is mostly shut.
+  template <class Exec, class Source, class Offsets>
+  void stand_by(const Call<Exec>& call, const StepCounters& counters, const Source& source,
+                const IndexSpan& permutation, const Offsets& offsets) const {
+    if (!short_) return run(call, source, permutation, offsets);
+    AnyBuffers buffers = buffers_;
+    buffers.values.result = permutation;
+    const auto find = find_offsets(call.exec(), offsets);
+    const Count searching = ceil_div<Count>(find.threads(), Tuning::Stream::threads);
+    short_->with_steps(buffers, order_, n_, source, searching, [&](Count league, const auto& sort) {
+      using Steps = SortAndFind<std::decay_t<decltype(sort)>, FindOffsets<Key, Offsets>>;
+      run_steps(call, "sort", league, Steps{sort, find}, sort.steps() + 1, counters);
+    });
   }
 
  private:
+  template <class Exec, class Offsets>
+  FindOffsets<Key, Offsets> find_offsets(const Exec& exec, const Offsets& offsets) const {
+    const int run = stray_ > max<Count>(n_ / 4, 256 * Tuning::wave(exec)) ? 16 : 1;
+    return {buffers_.keys.result, n_, stray_, run, offsets};
+  }
+
   Count n_;
   Count stray_;
   KeyOrder<Key> order_;

@@ -202,7 +202,7 @@ class BinOnHost {
 
   /// `ordered` is null unless the way depends on it.
   template <class Exec, class Source>
-  void run(const Call<Exec>& call, const Source& source, const bool* ordered,
+  void run(const Call<Exec>& call, const Source& source, const Flag* ordered,
            const IndexSpan& permutation, const Offsets& offsets) const {
     if (table_fits_) {
       count_and_scatter(call.when(ordered), {bin_counts_, parts_, stray_ + 1, 0}, source, offsets,

@@ -20,9 +20,9 @@ void require_num_bins(const Call<Exec>& call, Count num_bins) {
 template <class Source, class Key>
 struct HasCloseFollower {
   static constexpr int followers = 4;
-  static constexpr Key most_bins_apart = 8;
   Source source;
   Span<Key> keys;
+  Key most_bins_apart;
   BINNACLE_INLINE bool operator()(Count i) const {
     Key held[1 + followers];
     if constexpr (has_two_steps<Source>) {
@@ -93,8 +93,8 @@ class Binner {
   }
 
  private:
-  bool* take(Arena& arena) {
-    ordered_ = arena.take<bool>(1);
+  Flag* take(Arena& arena) {
+    ordered_ = arena.take<Flag>(1 + StepCounters::words);
     // The lists need stored keys only if the ids may be read just once.
     if constexpr (is_repeatable<Ids>) take_lists(arena, 0);
     keys_ = take_keys<Span<Key>>(arena, n_);
@@ -115,7 +115,7 @@ class Binner {
     if constexpr (has_lists) {
       if (algorithm_ != Algorithm::automatic || n_ < GroupTuning<Tuning>::least_listed) return;
       const auto describe = [&](Arena& shared) {
-        return ByLists(shared, n_, min(stray_, ByLists::most_bins_per_row * n_));
+        return ByLists(shared, n_, min(stray_, ByLists::most_bins(n_)));
       };
       const std::size_t allowed = 12 * n_ + n_ / 2 + (3 << 20) - key_bytes;
       const std::size_t wanted = bytes_for(describe);
@@ -139,10 +139,17 @@ class Binner {
     // One team reads several rows for each sample, so this probe takes fewer samples than others.
     constexpr int samples = 128;
     constexpr int percent = 50;
-    const Probe<Tuning, Test> order{
-        {source, keys_}, n_ - Test::followers, percent, ordered_, samples};
+    const auto close = static_cast<Key>(8 * (Tuning::direct ? 1 : max<Count>(1, stray_ / n_)));
+    Probe<Tuning, Test> order{
+        {source, keys_, close}, n_ - Test::followers, percent, ordered_, samples};
     if constexpr (has_lists) {
-      lists_->run(call_, order, source, keys_, permutation, offsets);
+      if (n_ <= GroupTuning<Tuning>::most_listed_blindly) order.samples = 0;
+      const StepCounters counters{ordered_ + 1};
+      lists_->run(call_, order, counters, source, keys_, permutation, offsets);
+      if constexpr (Tuning::look_back) {
+        return by_sorting_->stand_by(call_.when(ordered_, false), counters, source, permutation,
+                                     offsets);
+      }
     } else {
       call_.teams("probe", 1, order);
     }
@@ -150,7 +157,7 @@ class Binner {
   }
 
   template <class Source>
-  void run(const Source& source, const bool* ordered, const IndexSpan& permutation,
+  void run(const Source& source, const Flag* ordered, const IndexSpan& permutation,
            const Offsets& offsets) const {
     if constexpr (Tuning::direct) {
       if (on_host_) return on_host_->run(call_, source, ordered, permutation, offsets);
@@ -165,7 +172,8 @@ class Binner {
   Count stray_;
   Algorithm algorithm_;
   Span<Key> keys_;
-  bool* ordered_ = nullptr;
+  /// What the probe finds. The counters of the sort that stands by follow it.
+  Flag* ordered_ = nullptr;
   std::optional<BySorting> by_sorting_;
   std::optional<std::conditional_t<has_lists, ByLists, NoScratch>> lists_;
   std::optional<std::conditional_t<Tuning::direct, OnHost, NoScratch>> on_host_;

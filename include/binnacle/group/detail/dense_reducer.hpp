@@ -102,7 +102,7 @@ class PartitionReducer {
  public:
   template <class Exec>
   PartitionReducer(const Exec& exec, Arena& arena, Count n, int components)
-      : scattered_(arena.take<bool>(1)),
+      : scattered_(arena.take<Flag>(1)),
         ids_{arena.take<std::uint32_t>(n)},
         values_{arena.take<T>(n * components), n, components, 1, n},
         whole_(exec, arena, n) {}
@@ -127,7 +127,7 @@ class PartitionReducer {
   }
 
  private:
-  bool* scattered_;
+  Flag* scattered_;
   Span<std::uint32_t> ids_;
   Table<T> values_;
   WholePartition<Tuning, typename SortTuning<Tuning>::template Pass<8>> whole_;

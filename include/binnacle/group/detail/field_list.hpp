@@ -51,11 +51,11 @@ struct FieldList {
     return fields.list_;
   }
 
-  /// Moves a range of each adapted field `out` to its copy, or back.
+  /// Takes a turn for each adapted field.
   template <class Exec>
-  void move_adapted(const Call<Exec>& call, const std::vector<WordRange>& ranges, const RowMap& map,
-                    bool out) const {
-    for (const AdaptedLaunch& launch : launches) launch(&call, ranges.data(), map, out);
+  void move_adapted(const Call<Exec>& call, const std::vector<WordTurn>& turns,
+                    const TurnMaps& maps) const {
+    for (const AdaptedLaunch& launch : launches) launch(&call, turns.data(), maps);
   }
 
   /// Which entries repeat an earlier one. Refuses any others whose moves would collide.

@@ -79,7 +79,7 @@ struct ParkOnHost {
   static constexpr bool even_shares = true;
   Pieces pieces;
   RowMap map;
-  const bool* scattered;
+  const Flag* scattered;
   bool parks_all;
   char* records;
   /// The room in `records`, and the number of rows that are parked if all are.
@@ -130,7 +130,7 @@ struct ParkOnHost {
   BINNACLE_INLINE static Count first_slot(const Team& team, Count n) {
     return share_begin(n, team.league_size(), team.league_rank());
   }
-  BINNACLE_INLINE bool is_scattered() const { return scattered != nullptr && *scattered; }
+  BINNACLE_INLINE bool is_scattered() const { return scattered != nullptr && *scattered != 0; }
 
   // Only a scattered map needs the pieces of a record side by side. Otherwise each has an array.
   BINNACLE_INLINE PieceCopy in_records(const Piece& piece, Count first = 0) const {

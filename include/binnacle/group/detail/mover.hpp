@@ -36,9 +36,9 @@ void move_directly(const Call<Exec>& call, const Batch& batch, const RowMap& map
 struct FindFarRows {
   AnyIndices indices;
   Count rows;
-  bool* found;
+  Flag* found;
   BINNACLE_INLINE void operator()(Count i) const {
-    if (indices(i) >= rows) *found = true;
+    if (indices(i) >= rows) *found = 1;
   }
 };
 
@@ -134,7 +134,7 @@ class Mover {
         packs_from_to() ? num_packed() * max<Count>(8, widest_record(fields_.from_to)) : 0;
     const Count in_place =
         rows_ * max(widest_record(fields_.in_place), widest_record(fields_.list.adapted));
-    flag_ = arena.take<bool>(max(from_to, in_place) > 0 ? 2 : 0);
+    flag_ = arena.take<Flag>(max(from_to, in_place) > 0 ? 2 : 0);
     return temporary_ = arena.take<char>(max(from_to, in_place));
   }
 
@@ -171,7 +171,7 @@ class Mover {
   }
 
   void park_on_host(const Call<Exec>& call, const Pieces& pieces, const RowMap& map,
-                    const bool* scattered, Count num_records, bool parks_all = false) const {
+                    const Flag* scattered, Count num_records, bool parks_all = false) const {
     for (const bool parks : {true, false}) {
       call.teams(parks ? "park" : "settle", stream_teams<Tuning>(call.exec(), map.rows.most),
                  ParkOnHost{pieces, map, scattered, parks_all, temporary_, num_records, parks});
@@ -183,7 +183,7 @@ class Mover {
     const bool probes = !scatters_ && !is_cached(map.rows.most, widest_record(fields_.in_place) +
                                                                     widest_record(adapted));
     if (probes) probe_map(map);
-    const bool* const scattered = probes ? flag_ : nullptr;
+    const Flag* const scattered = probes ? flag_ : nullptr;
     for (const Batch& batch : batches(fields_.in_place, batch_bytes_))
       park_on_host(call_, Pieces(batch), map, scattered, map.rows.most);
     // The user's function is cheapest when it is called for consecutive rows. So adapted fields
@@ -206,7 +206,7 @@ class Mover {
     if (in_tiles) probe<Tuning>(call_, crosses, rows, 30, flag_);
     if (!cached && !in_tiles && !scatters_) probe_map(map);
     if (may_skip_rows) {
-      call_.for_each("clear", 1, Fill<bool>{flag_, false});
+      call_.for_each("clear", 1, Fill<Flag>{flag_, 0});
       call_.for_each("far_rows", rows, FindFarRows{map.to, rows, flag_});
     }
 
@@ -265,22 +265,33 @@ class Mover {
     move_directly<Tuning>(call, back, from_copy(map), {}, map.to.data != nullptr);
   }
 
+  // If all words have one width, a thread has the same part of the copy in every batch. One launch
+  // can then copy a batch back and the next one out.
   void move_adapted(const RowMap& map) const {
     const auto& adapted = fields_.list.adapted;
-    for (AdaptedBatch& batch : batches(adapted, batch_bytes_)) {
+    const bool overlaps = std::all_of(adapted.begin(), adapted.end(), [&](const AnyAdapted& field) {
+      return field.word_bytes == adapted[0].word_bytes;
+    });
+    std::vector<WordTurn> turns(adapted.size());
+    const auto launch = [&] {
+      fields_.list.move_adapted(call_, turns, {from_copy(map), to_copy(map)});
+      for (WordTurn& turn : turns) turn = {turn.out, {}};
+    };
+    for (const AdaptedBatch& batch : batches(adapted, batch_bytes_)) {
+      if (!overlaps) launch();
       // The copy has a column per word, widest first, so that each is aligned.
       char* column = temporary_;
       for (int bytes = 8; bytes > 0; bytes /= 2) {
         for (std::size_t f = 0; f < adapted.size(); ++f) {
           if (adapted[f].word_bytes != bytes) continue;
-          WordRange& range = batch.ranges[f];
-          range = {range.first, range.count, column, bytes, rows_ * bytes};
-          column += range.count * range.word_stride;
+          const WordRange& range = batch.ranges[f];
+          turns[f].out = {range.first, range.count, column, bytes, rows_ * bytes};
+          column += range.count * rows_ * bytes;
         }
       }
-      fields_.list.move_adapted(call_, batch.ranges, to_copy(map), true);
-      fields_.list.move_adapted(call_, batch.ranges, from_copy(map), false);
+      launch();
     }
+    launch();
   }
 
   Call<Exec>& call_;
@@ -290,7 +301,7 @@ class Mover {
   bool scatters_;
   int batch_bytes_ = Batch::most_bytes;
   /// Two flags for what probes find.
-  bool* flag_ = nullptr;
+  Flag* flag_ = nullptr;
   char* temporary_ = nullptr;
 };
 

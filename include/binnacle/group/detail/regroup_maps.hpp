@@ -68,13 +68,34 @@ struct KeepStayers {
   }
 };
 
+/// The key of every row. Large bins are few, so their keys are often `narrow`, with 16 bits.
+template <class Key>
+struct RowKeys {
+  using Narrow = UnsignedOfSize<min<std::size_t>(sizeof(Key), 2)>;
+  Key* data;
+  bool narrow;
+
+  BINNACLE_INLINE Key operator()(Count i) const {
+    return narrow ? Span<Narrow>{reinterpret_cast<Narrow*>(data)}(i) : Span<Key>{data}(i);
+  }
+  BINNACLE_INLINE void store(Count i, Key key) const {
+    if (narrow) {
+      Span<Narrow>{reinterpret_cast<Narrow*>(data)}(i) = static_cast<Narrow>(key);
+    } else {
+      Span<Key>{data}(i) = key;
+    }
+  }
+};
+
 /// Reads an id as a key, and stores that.
 template <class Keys>
 struct StoringKeys {
   Keys keys;
-  Span<typename Keys::value_type> stored;
+  RowKeys<typename Keys::value_type> stored;
   BINNACLE_INLINE typename Keys::value_type operator()(Count i) const {
-    return stored(i) = keys(i);
+    const auto key = keys(i);
+    stored.store(i, key);
+    return key;
   }
 };
 
@@ -99,7 +120,7 @@ struct CopyOffsets {
 
 template <class Key>
 struct IsMover {
-  Span<Key> keys;
+  RowKeys<Key> keys;
   Span<unsigned> starts;
   BINNACLE_INLINE bool operator()(Count i) const {
     const Count key = keys(i);
@@ -110,7 +131,7 @@ struct IsMover {
 
 template <class Key, class Index>
 struct KeyOfMover {
-  Span<Key> keys;
+  RowKeys<Key> keys;
   Span<Index> movers;
   BINNACLE_INLINE Key operator()(Count k) const { return keys(movers(k)); }
 };
@@ -134,7 +155,7 @@ class MoverSort {
   MoverSort(const Exec& exec, Arena& arena, Count n, Count stray)
       : n_(n),
         stray_(stray),
-        keys_(take_keys<Span<Key>>(arena, n)),
+        keys_{arena.take<Key>(n), stray <= GroupTuning<Tuning>::most_narrow_bins},
         starts_(arena.take<unsigned>(stray + 2)),
         arrays_(OnePassReducer<Tuning, NoScratch>::take_arrays(exec, arena, n)),
         selection_(exec, arena, n),
@@ -167,7 +188,7 @@ class MoverSort {
  private:
   Count n_;
   Count stray_;
-  Span<Key> keys_;
+  RowKeys<Key> keys_;
   unsigned* starts_;
   char* arrays_;
   Selection<Tuning> selection_;

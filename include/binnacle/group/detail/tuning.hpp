@@ -15,16 +15,21 @@ struct GroupTuning<GpuTuning<Warp>> {
   /// The team that ranks one bucket of such ids. See bin_by_buckets.hpp.
   template <int Bytes>
   using Finish = Shape<Warp, 512, (Bytes > 4 ? 7 : 11), 2>;
-  /// From this many ids on, binning tries lists first. See bin_by_lists.hpp.
-  static constexpr Count least_listed = 1'500'000;
+  /// From this many ids on, binning tries lists first. See bin_by_lists.hpp. The sort that stands
+  /// by takes one launch where teams may wait for each other, and elsewhere too many for a short
+  /// input.
+  static constexpr Count least_listed = Warp::look_back_proven ? 1 : 1'500'000;
   using Link = Shape<Warp, 256, 4, 4>;
   /// A thread of this shape takes one bin, and its items are room for the team's lists.
   using Unlink = Shape<Warp, 256, 16, 5>;
   static constexpr int longest_list = 128;
   static constexpr Count most_listed_mean = 256;
+  /// Up to this many ids, the lists fit the cache, and so are fast in any order.
+  static constexpr Count most_listed_blindly = 2'000'000;
   /// With this many rows, in bins of this mean size, regroup sorts only the rows that must move.
   static constexpr Count least_sifted = 2'000'000;
   static constexpr Count least_large_bin = 256;
+  static constexpr Count most_narrow_bins = largest<std::uint16_t>;
 
   /// Rows on their way into and out of records; less data than this is gathered from the cache.
   using Records = Shape<Warp, 256, 2, 4>;
@@ -68,6 +73,7 @@ struct GroupTuning<HostTuning> {
   static constexpr Count cached_bins = 1 << 14;
   static constexpr Count least_sifted = 1;
   static constexpr Count least_large_bin = 256;
+  static constexpr Count most_narrow_bins = largest<std::uint16_t>;
   /// Fields of this many bytes are taken to be in the cache, or of a quarter of that per thread.
   static constexpr Count cached_field_bytes = 4 << 20;
 

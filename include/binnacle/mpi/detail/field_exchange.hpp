@@ -142,17 +142,18 @@ class FieldExchange {
 
   void move_adapted(std::size_t field, int bytes) const {
     const AnyAdapted& adapted = list_.adapted[field];
-    std::vector<WordRange> ranges(list_.adapted.size());
-    WordRange& range = ranges[field];
-    for (; range.first < adapted.words; range.first += range.count) {
+    std::vector<WordTurn> turns(list_.adapted.size());
+    for (WordRange range; range.first < adapted.words; range.first += range.count) {
       range.count = min(words_at_once(adapted, bytes), adapted.words - range.first);
       range.word_stride = adapted.word_bytes;
       range.row_stride = range.count * range.word_stride;
       range.copy = outgoing_;
-      list_.move_adapted(call_, ranges, pack_, true);
+      turns[field] = {{}, range};
+      list_.move_adapted(call_, turns, {pack_, pack_});
       transfer_.run(call_, outgoing_, incoming_, range.row_stride);
       range.copy = incoming_;
-      list_.move_adapted(call_, ranges, unpack_, false);
+      turns[field] = {range, {}};
+      list_.move_adapted(call_, turns, {unpack_, unpack_});
     }
   }
 

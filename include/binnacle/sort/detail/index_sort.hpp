@@ -40,7 +40,7 @@ class IndexSort {
         order_(order),
         buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
                           permutation)),
-        disordered_(arena.take<bool>(1)),
+        disordered_(arena.take<Flag>(1)),
         cold_(exec, arena, n, order, options.algorithm) {
     buffers_.values.start = Place::input;
     buffers_.keys_wanted = keys_wanted;
@@ -91,7 +91,7 @@ class IndexSort {
   Count n_;
   KeyOrder<Key> order_;
   AnyBuffers buffers_;
-  bool* disordered_;
+  Flag* disordered_;
   Sorter<Tuning, AnyBuffers> cold_;
   std::optional<NearlySorted<Tuning, AnyBuffers>> warm_;
 };

@@ -5,6 +5,7 @@
 
 #include "binnacle/sort/detail/count_digits.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/team/detail/steps.hpp"
 
 namespace binnacle::detail {
 
@@ -33,15 +34,17 @@ struct LookBackWord {
 /// Wider words would slow every pass, so longer inputs take reduce-then-scan.
 inline constexpr Count longest_onesweep = Count{1} << LookBackWord::count_bits;
 
-/// The words that start at zero: the seen bits, a ticket a place, and the digit counts.
+/// The words that start at zero: the seen bits, the counters of steps, a ticket per place, and the
+/// digit counts.
 struct OnesweepState {
   std::uint64_t* words;
   int places;
 
-  static Count size(int places, int width) { return 2 + places + (Count{places} << width); }
+  static Count size(int places, int width) { return 3 + places + (Count{places} << width); }
   SeenBits* seen() const { return reinterpret_cast<SeenBits*>(words); }
-  std::uint64_t* tickets() const { return words + 2; }
-  std::uint64_t* counts() const { return tickets() + places; }
+  StepCounters counters() const { return {reinterpret_cast<unsigned*>(words + 2)}; }
+  BINNACLE_INLINE std::uint64_t* tickets() const { return words + 3; }
+  BINNACLE_INLINE std::uint64_t* counts() const { return tickets() + places; }
 };
 
 template <class Tuning, class AnyBuffers>
@@ -66,8 +69,19 @@ struct OnesweepPass {
   /// A row of words a tile.
   std::uint32_t* status;
 
+  /// The pass of another place, if this is the one of place 0.
+  BINNACLE_INLINE OnesweepPass at(int other) const {
+    return {plan, n, other, ticket + other, counts + (other << plan.width), status};
+  }
+
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    move_tile(team, scratch);
+  }
+
+  /// Collective. Moves the next tile, and returns false if there is none.
+  template <class Team>
+  BINNACLE_INLINE bool move_tile(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
     if (thread == 0)
       scratch.tile = static_cast<int>(Kokkos::atomic_fetch_add(ticket, std::uint64_t{1}));
@@ -77,30 +91,30 @@ struct OnesweepPass {
       scratch.move = plan.move_at(active, place);
     }
     barrier<Shape>(team);
-    if (scratch.hop >= 0) {
-      const int fan = plan.fan_at(place);
-      const auto own_word = [&](int digit) {
-        return status + (Count{scratch.tile} << plan.width) + digit;
-      };
+    if (scratch.hop < 0 || Count{scratch.tile} * Shape::tile >= n) return false;
+    const int fan = plan.fan_at(place);
+    const auto own_word = [&](int digit) {
+      return status + (Count{scratch.tile} << plan.width) + digit;
+    };
 
-      const auto counted = [&](int digit, int count) {
-        if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
-      };
-      const auto settle = [&] {
-        const LookBackWord word(scratch.hop);
-        const int tile = scratch.tile;
-        for (int digit = thread; digit < fan; digit += Shape::threads) {
-          const std::uint32_t before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
-          const std::uint16_t* const run = scratch.scatter.bounds + digit;
-          polled_device_store(own_word(digit), word.inclusive(before + run[1] - run[0]));
-          scratch.scatter.starts[digit] = before;
-        }
-      };
-      const Count begin = Count{scratch.tile} * Shape::tile;
-      Scatter::run(team, scratch.scatter, scratch.move.value, begin,
-                   static_cast<int>(min<Count>(Shape::tile, n - begin)), fan, plan.digits_at(place),
-                   counted, settle);
-    }
+    const auto counted = [&](int digit, int count) {
+      if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
+    };
+    const auto settle = [&] {
+      const LookBackWord word(scratch.hop);
+      const int tile = scratch.tile;
+      for (int digit = thread; digit < fan; digit += Shape::threads) {
+        const std::uint32_t before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
+        const std::uint16_t* const run = scratch.scatter.bounds + digit;
+        polled_device_store(own_word(digit), word.inclusive(before + run[1] - run[0]));
+        scratch.scatter.starts[digit] = before;
+      }
+    };
+    const Count begin = Count{scratch.tile} * Shape::tile;
+    Scatter::run(team, scratch.scatter, scratch.move.value, begin,
+                 static_cast<int>(min<Count>(Shape::tile, n - begin)), fan, plan.digits_at(place),
+                 counted, settle);
+    return true;
   }
 
  private:
@@ -131,6 +145,27 @@ struct OnesweepPass {
         if (word.is_inclusive(found[i])) return sum & word.count_mask;
       }
     }
+  }
+};
+
+/// All the passes and then the copy back, as steps. See team/detail/steps.hpp.
+template <class Tuning, class AnyBuffers>
+struct OnesweepSteps {
+  using Pass = OnesweepPass<Tuning, AnyBuffers>;
+  using Shape = typename Pass::Shape;
+  using Scratch = typename Pass::Scratch;
+  /// The pass of place 0.
+  Pass first;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(int place, const Team& team, Scratch& scratch) const {
+    if (place == first.plan.places) {
+      using Copy = detail::Shape<typename Shape::Warp, Shape::threads, Tuning::Stream::items>;
+      NoScratch none;
+      return CopyBack<Copy, AnyBuffers>{first.plan, first.n, nullptr}(team, none);
+    }
+    const Pass pass = first.at(place);
+    while (pass.move_tile(team, scratch)) barrier<Shape>(team);
   }
 };
 
@@ -166,7 +201,7 @@ class Onesweep {
         tiles_(ceil_div<Count>(n, Pass::Shape::tile)),
         words_(arena.take<std::uint64_t>(2 * pairs(SortTuning<Tuning>::digit_bits))) {}
 
-  template <class Exec, class Source>
+  template <bool FewLaunches, class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order,
            const Source& source) const {
     const OnesweepState state{words_, most_places};
@@ -182,13 +217,18 @@ class Onesweep {
                                               plan.step,
                                               state.counts(),
                                               state.seen()});
-    for (int place = 0; place < plan.places; ++place) {
-      call.teams(
-          "onesweep", tiles_,
-          Pass{plan, n_, place, state.tickets() + place, state.counts() + (place << plan.width),
-               reinterpret_cast<std::uint32_t*>(words_ + state_size())});
+    auto* const status = reinterpret_cast<std::uint32_t*>(words_ + state_size());
+    const Pass first{plan, n_, 0, state.tickets(), state.counts(), status};
+    if constexpr (FewLaunches) {
+      // A wave has four teams per multiprocessor.
+      const Count league = ceil_div<Count>(Tuning::wave(call.exec()) * Pass::Shape::resident, 4);
+      run_steps(call, "onesweep", min(tiles_, league), OnesweepSteps<Tuning, AnyBuffers>{first},
+                plan.places + 1, state.counters());
+    } else {
+      for (int place = 0; place < plan.places; ++place)
+        call.teams("onesweep", tiles_, first.at(place));
+      copy_back<Tuning>(call, plan, n_);
     }
-    copy_back<Tuning>(call, plan, n_);
   }
 
  private:

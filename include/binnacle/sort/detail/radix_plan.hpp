@@ -80,9 +80,9 @@ struct RadixPlan {
 };
 
 /// Copies whatever the passes did not leave in the result.
-template <class Tuning, class AnyBuffers>
+template <class ShapeType, class AnyBuffers>
 struct CopyBack {
-  using Shape = typename Tuning::Stream;
+  using Shape = ShapeType;
   using Scratch = NoScratch;
   RadixPlan<AnyBuffers> plan;
   Count n;
@@ -125,7 +125,7 @@ template <class Tuning, class Exec, class AnyBuffers>
 void copy_back(const Call<Exec>& call, const RadixPlan<AnyBuffers>& plan, Count n,
                const Count* first = nullptr) {
   call.teams("copy_back", stream_teams<Tuning>(call.exec(), n),
-             CopyBack<Tuning, AnyBuffers>{plan, n, first});
+             CopyBack<typename Tuning::Stream, AnyBuffers>{plan, n, first});
 }
 
 }  // namespace binnacle::detail

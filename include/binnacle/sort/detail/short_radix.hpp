@@ -132,6 +132,34 @@ struct ShortScatter {
   }
 };
 
+/// The two kernels of every pass, as steps. See team/detail/steps.hpp.
+template <class Tuning, class Pass, class AnyBuffers, class Source>
+struct ShortSteps {
+  using Shape = typename Pass::Shape;
+  using Counter = ShortCount<Pass, StoredKeys>;
+  using Scatter = ShortScatter<Tuning, Pass>;
+  union Scratch {
+    typename Counter::Scratch count;
+    typename Scatter::Scratch scatter;
+  };
+  RadixPlan<AnyBuffers> plan;
+  Count n;
+  unsigned* table;
+  Source source;
+
+  BINNACLE_INLINE int steps() const { return 2 * plan.places; }
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(int step, const Team& team, Scratch& scratch) const {
+    const int place = step / 2;
+    const auto move = plan.buffers.hop(place, plan.places);
+    const Pass pass{move, plan.digits_at(place), plan.fan_at(place), {n}, table, nullptr};
+    if (step == 0) return ShortCount<Pass, Source>{pass, source}(team, scratch.count);
+    if (step % 2 == 0) return Counter{pass, {}}(team, scratch.count);
+    Scatter{pass}(team, scratch.scatter);
+  }
+};
+
 /// The counters have 32 bits.
 inline constexpr Count longest_short_sort = largest<std::uint32_t>;
 
@@ -168,6 +196,20 @@ class ShortRadixSort {
     };
     pass_at(0, source);
     for (int place = 1; place < plan.places; ++place) pass_at(place, StoredKeys{});
+  }
+
+  /// Calls `body(league, steps)` with the same sort as ShortSteps, for a league of at least
+  /// `wanted` teams if the table has room for as many.
+  template <class Source, class Body>
+  void with_steps(const AnyBuffers& buffers, const Order& order, Count n, const Source& source,
+                  Count wanted, const Body& body) const {
+    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, nullptr);
+    const Count league = min(max(wanted, ceil_div(n, Shortest::grain)), most_teams_);
+    if (takes_small_tiles(n)) {
+      body(league, ShortSteps<Tuning, Shortest, AnyBuffers, Source>{plan, n, table_, source});
+    } else {
+      body(league, ShortSteps<Tuning, Short, AnyBuffers, Source>{plan, n, table_, source});
+    }
   }
 
   /// One pass. ShortPass says what its arguments are.

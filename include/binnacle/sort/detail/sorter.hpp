@@ -35,7 +35,8 @@ class Sorter {
     return radix && passes() % 2 == 1 ? Place::spare : Place::result;
   }
 
-  template <class Exec, class Source = StoredKeys>
+  /// A sort that mostly stands by behind a shut gate asks for `FewLaunches`.
+  template <bool FewLaunches = false, class Exec, class Source = StoredKeys>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source = {}) const {
     if (method_ == Method::none) {
       store_keys(call, source, buffers.keys, n_);
@@ -44,7 +45,8 @@ class Sorter {
     if (method_ == Method::split) split_.run(call, buffers, order_, source);
     if (method_ == Method::reduce_then_scan) reduce_then_scan_.run(call, buffers, order_, source);
     if constexpr (Tuning::look_back) {
-      if (method_ == Method::onesweep) onesweep_.run(call, buffers, order_, source);
+      if (method_ == Method::onesweep)
+        onesweep_.template run<FewLaunches>(call, buffers, order_, source);
     }
   }
 

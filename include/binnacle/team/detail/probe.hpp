@@ -5,7 +5,8 @@
 
 namespace binnacle::detail {
 
-/// Sets `*found` to whether `holds(i)` is true for more than `percent` of the i in [0, n).
+/// Sets `*found` to whether `holds(i)` is true for at least `percent` of a sample of the i in
+/// [0, n). With no samples, it is set.
 template <class Tuning, class Predicate>
 struct Probe {
   using Shape = typename Tuning::Stream;
@@ -13,7 +14,7 @@ struct Probe {
   Predicate holds;
   Count n;
   int percent;
-  bool* found;
+  Flag* found;
   int samples = Tuning::direct ? 128 : 512;
 
   template <class Team>
@@ -23,12 +24,12 @@ struct Probe {
       count += holds(static_cast<Count>(scramble(sample + 1) % n)) ? 1 : 0;
     }
     count = TeamScan<Shape, int>::run(team, scratch, count).total;
-    if (team.team_rank() == 0) *found = 100 * count > percent * samples;
+    if (team.team_rank() == 0) *found = 100 * count >= percent * samples ? 1 : 0;
   }
 };
 
 template <class Tuning, class Exec, class Predicate>
-void probe(const Call<Exec>& call, const Predicate& holds, Count n, int percent, bool* found) {
+void probe(const Call<Exec>& call, const Predicate& holds, Count n, int percent, Flag* found) {
   call.teams("probe", 1, Probe<Tuning, Predicate>{holds, n, percent, found});
 }
 
@@ -49,7 +50,7 @@ struct Jumps {
 
 /// Finds whether nearly half of the steps between neighbouring indices are long jumps.
 template <class Tuning, class Exec, class Indices>
-void probe_jumps(const Call<Exec>& call, const Indices& indices, Count n, bool* scattered) {
+void probe_jumps(const Call<Exec>& call, const Indices& indices, Count n, Flag* scattered) {
   probe<Tuning>(call, Jumps<Indices>{indices}, n - 1, 45, scattered);
 }
 

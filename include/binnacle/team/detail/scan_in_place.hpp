@@ -4,10 +4,10 @@
 
 namespace binnacle::detail {
 
-/// One team turns a table with an entry a tile into its exclusive scan. `data[n]` gets the total.
-template <class Tuning, class T, class Op>
+/// One team turns a table with an entry per tile into its exclusive scan. `data[n]` gets the total.
+template <class ShapeType, class T, class Op>
 struct ScanInPlace {
-  using Shape = typename Tuning::Stream;
+  using Shape = ShapeType;
   using Scratch = typename TeamScan<Shape, T>::Scratch;
   T* data;
   Count n;
@@ -42,7 +42,7 @@ struct ScanInPlace {
 
 template <class Tuning, class Op = Sum, class Exec, class T>
 void scan_in_place(const Call<Exec>& call, T* data, Count n) {
-  call.teams("scan", 1, ScanInPlace<Tuning, T, Op>{data, n});
+  call.teams("scan", 1, ScanInPlace<typename Tuning::Stream, T, Op>{data, n});
 }
 
 }  // namespace binnacle::detail
