@@ -17,7 +17,7 @@ template <class Select>
 BINNACLE_INLINE void note_choice(const Select& /*select*/, Count /*i*/, bool /*chosen*/) {}
 template <class Choose>
 BINNACLE_INLINE void note_choice(const StoreChoices<Choose>& select, Count i, bool chosen) {
-  select.choices(i) = chosen ? 1 : 0;
+  select.choices(i) = std::uint8_t{chosen};
 }
 
 /// Lists the indices whose stored choice is set.
@@ -47,7 +47,7 @@ BINNACLE_INLINE int count_chosen(const Select& select, int thread, Count begin, 
   }
   for_striped<Shape>(thread, size, [&](int item, int at) {
     note_choice(select, begin + at, chosen[item]);
-    count += chosen[item] ? 1 : 0;
+    count += int{chosen[item]};
   });
   return count;
 }
