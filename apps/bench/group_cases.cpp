@@ -10,6 +10,14 @@ namespace {
 
 using Ids = Array<std::uint32_t>;
 
+/// A copy that moves so many bytes per row, read plus written.
+Timing time_copy(Size n, int bytes) {
+  const Array<char> from("from", bytes / 2 * n);
+  const Array<char> to("to", bytes / 2 * n);
+  return {"copy of " + std::to_string(bytes) + " B per row",
+          time_ms([&] { Kokkos::deep_copy(Exec(), to, from); })};
+}
+
 /// Times binnacle's sum of random doubles by `ids`, and then the peers that are asked for.
 class GroupRace {
  public:
@@ -33,14 +41,11 @@ class GroupRace {
     return timing;
   }
 
-  /// A copy that moves 12 bytes an element, read plus written. The sums are checked against
-  /// one untimed sort.
+  /// The sums are checked against one untimed sort.
   Timing copy() const {
-    const Array<char> from("from", 6 * n_);
-    const Array<char> to("to", 6 * n_);
     sorted_sums(true,
                 [](const Action& run, const Action& restore) { return restore(), run(), 0.0; });
-    return {"copy of 12 B an element", time_ms([&] { Kokkos::deep_copy(Exec(), to, from); })};
+    return time_copy(n_, 12);
   }
 
   template <class Time>
@@ -113,6 +118,50 @@ std::vector<Row> sorted_case(Size n) {
   return {race.row({race.scatter_view(), race.sorted_sums(false, time_ms)})};
 }
 
+using FourColumns = Kokkos::View<double* [4], Exec::memory_space>;
+
+struct FourAtomics {
+  Ids ids;
+  FourColumns values;
+  FourColumns sums;
+  KOKKOS_FUNCTION void operator()(Size i) const {
+    for (int c = 0; c < 4; ++c) Kokkos::atomic_add(&sums(ids(i), c), values(i, c));
+  }
+};
+
+/// Sums four components. The fast sum races a copy, and the reproducible one races the fast one.
+Row components_race(const Ids& ids, int bits, bool reproducible, const std::string& input) {
+  const auto n = static_cast<Size>(ids.size());
+  const auto numbers = tabulate<double>(4 * n, RandomReal{});
+  const FourColumns values(numbers.data(), n);
+  const Array<double> ours("ours", Size{4} << bits);
+  const Array<double> theirs("theirs", Size{4} << bits);
+  Kokkos::parallel_for("bench::sums", Range(0, n),
+                       FourAtomics{ids, values, FourColumns(theirs.data(), 1 << bits)});
+  Workspace workspace;
+  const auto time_sum = [&](bool exact) {
+    binnacle::GroupOptions options;
+    options.reproducible = exact;
+    const FourColumns sums(ours.data(), 1 << bits);
+    const double ms = time_ms(
+        [&] { binnacle::group_reduce(workspace, ids, values, sums, binnacle::Sum{}, options); });
+    require_close(ours, theirs);
+    return ms;
+  };
+  const double ms = time_sum(reproducible);
+  return {n, ms, reproducible ? Timing{"binnacle's fast sum", time_sum(false)} : time_copy(n, 36),
+          input};
+}
+
+Case components_case(const std::string& name, bool reproducible) {
+  return {name, full_size, [=](Size n) -> std::vector<Row> {
+            return {components_race(tabulate<std::uint32_t>(n, RandomBits{11}), 11, reproducible,
+                                    "2048 groups at random"),
+                    components_race(sorted_ids(n, group_bits), group_bits, reproducible,
+                                    "2^21 groups, sorted")};
+          }};
+}
+
 }  // namespace
 
 Row group_race(Size n, int bits) {
@@ -129,6 +178,8 @@ void add_group_cases(std::vector<Case>& cases) {
   cases.push_back({"group.skewed", full_size, skewed_case});
   cases.push_back({"group.sorted", full_size, sorted_case});
   cases.push_back(copy_speed_case("group.reproducible", 11, true));
+  cases.push_back(components_case("group.components", false));
+  cases.push_back(components_case("group.exact", true));
 }
 
 }  // namespace bench

@@ -165,3 +165,35 @@ TUNED_TEST_CASE("group_reduce finds Min and Max of several components") {
                                              Table("results", 5, 2), binnacle::Min{}),
                       "binnacle::group_reduce: values have 3 components, but results have 2");
 }
+
+TUNED_TEST_CASE("group_reduce sums components that fit scratch only in parts") {
+  FIXTURE(f);
+  constexpr int width = 3;
+  const Size n = std::min<Size>(f.many, 20'000);
+  const Size fit = detail::GroupTuning<TestType>::group_scratch_bytes / 8;
+  const auto values = random_below<double>(f.random, width * n, 1000, -1000);
+  const auto memory = to_device(values);
+  using Table = Kokkos::View<double**, Kokkos::LayoutRight, Memory>;
+  const Array<Kokkos::Array<double, width>> triples("triples", n);
+  upload(triples.data(), values.data(), values.size() * sizeof(double));
+  for (const Size groups : {fit / 5, fit * 2 / 5, fit}) {
+    for (const auto& ids : id_patterns(f.random, n, groups)) {
+      const auto sums = folded(ids, values, groups, 0.0, std::plus<>(), width);
+      for (const bool reproducible : {false, true}) {
+        CAPTURE(groups, reproducible);
+        binnacle::GroupOptions options;
+        options.reproducible = reproducible;
+        const auto check = [&](const auto& given) {
+          const Counted<int> counted{to_device(ids)};
+          const auto results = poisoned<double>(width * groups);
+          binnacle::group_reduce(f.on, binnacle::computed(n, counted), given,
+                                 Table(results.data(), groups, width), binnacle::Sum{}, options);
+          REQUIRE_HOLDS(results, sums);
+          REQUIRE(counted.each_once());
+        };
+        check(Table(memory.data(), n, width));
+        check(triples);
+      }
+    }
+  }
+}

@@ -88,7 +88,8 @@ struct GroupTuning<test::TinyTuning<Warp, Threads>> {
   static constexpr int group_scratch_bytes = 1024;
   static constexpr int group_cache_bytes = 128;
   using GroupArray = Tile;
-  using Atomics = Tile;
+  template <int Bytes, bool Several>
+  using Atomics = Shape<Warp, Threads, (Warp::lanes > 1 ? 2 : Tile::items)>;
   static constexpr Count atomics_share = 3 * Tile::tile;
   static constexpr Count cached_result_bytes = 4096;
   static constexpr int bucket_by_id_bits = 3;

@@ -72,8 +72,11 @@ class Call {
   }
 
   /// A part of this call whose kernels do nothing unless this gate is open when they run. On a GPU
-  /// they are launched either way. Parts do not nest: the new gate replaces this call's.
-  Call when(const Flag* flag, bool wanted = true) const { return Call(*this, {flag, wanted}); }
+  /// they are launched either way. Parts do not nest: the new gate replaces this call's, unless
+  /// it has no flag.
+  Call when(const Flag* flag, bool wanted = true) const {
+    return Call(*this, flag == nullptr ? gate_ : Gate{flag, wanted});
+  }
 
   const Exec& exec() const { return workspace_.exec(); }
   const std::string& name() const { return name_; }

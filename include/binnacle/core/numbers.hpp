@@ -55,6 +55,15 @@ BINNACLE_INLINE To bit_cast(const From& from) {
   return to;
 }
 
+/// `values[index]`, in a form that lets the array stay in a GPU's registers.
+template <class T, int Size>
+BINNACLE_INLINE T pick(const T (&values)[Size], int index) {
+  T picked = values[0];
+  BINNACLE_UNROLL
+  for (int k = 1; k < Size; ++k) picked = index == k ? values[k] : picked;
+  return picked;
+}
+
 /// Spreads the bits of `x` evenly: the finaliser of SplitMix64.
 BINNACLE_INLINE constexpr std::uint64_t scramble(std::uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;

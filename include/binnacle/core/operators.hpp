@@ -112,8 +112,14 @@ BINNACLE_INLINE void atomic_join(const Op& op, T& target, const T& x) {
     scratch_add_real(&target, x);
   } else if constexpr (std::is_same_v<Op, Sum> && std::is_floating_point_v<T>) {
     Kokkos::atomic_add(&target, x);
+  } else if constexpr (std::is_same_v<Op, Sum> && std::is_integral_v<T> && InScratch) {
+    scratch_add_word(word, static_cast<Word>(x));
   } else if constexpr (std::is_same_v<Op, Sum> && std::is_integral_v<T>) {
     Kokkos::atomic_add(word, static_cast<Word>(x));
+  } else if constexpr (std::is_same_v<Op, Max> && std::is_integral_v<T> && sizeof(T) == 4) {
+    Kokkos::atomic_fetch_max(&target, x);
+  } else if constexpr (std::is_same_v<Op, Min> && std::is_integral_v<T> && sizeof(T) == 4) {
+    Kokkos::atomic_fetch_min(&target, x);
   } else {
     // T may be a type of Kokkos, which has a bit_cast of its own.
     Word seen = polled_load(word);

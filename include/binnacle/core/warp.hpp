@@ -46,6 +46,20 @@
 #define BINNACLE_NO_UNROLL
 #endif
 
+// These three are for the loops over particles in which a CPU counts every instruction too. A debug
+// build is spared the time that they take to compile.
+#define BINNACLE_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
+#ifdef NDEBUG
+#define BINNACLE_HOT KOKKOS_FORCEINLINE_FUNCTION
+#else
+#define BINNACLE_HOT BINNACLE_INLINE
+#endif
+#if defined(NDEBUG) && !defined(BINNACLE_ON_GPU) && !defined(__NVCC__)
+#define BINNACLE_UNROLL_FULLY _Pragma("GCC unroll 16")
+#else
+#define BINNACLE_UNROLL_FULLY BINNACLE_UNROLL
+#endif
+
 namespace binnacle::detail {
 
 enum class Vendor { other, nvidia, amd };
@@ -217,6 +231,28 @@ BINNACLE_INLINE std::int64_t nearest_integer(double x) {
 #endif
 }
 
+/// `a * b`, rounded. A compiler may otherwise fuse it with an addition, and only some back ends do.
+BINNACLE_INLINE double rounded_product(double a, double b) {
+#if defined(__CUDA_ARCH__)
+  return __dmul_rn(a, b);
+#elif defined(__HIP_DEVICE_COMPILE__)
+  double product = a * b;
+  asm("" : "+v"(product));
+  return product;
+#elif defined(__x86_64__) && !defined(__SYCL_DEVICE_ONLY__)
+  double product = a * b;
+  asm("" : "+x"(product));
+  return product;
+#elif defined(__aarch64__) && !defined(__SYCL_DEVICE_ONLY__)
+  double product = a * b;
+  asm("" : "+w"(product));
+  return product;
+#else
+  const volatile double product = a * b;
+  return product;
+#endif
+}
+
 /// The same word, of which a compiler that assumes all floats to be finite may assume nothing.
 /// nvcc makes no such assumption in device code, whatever the host's flags are.
 template <class Word>
@@ -277,6 +313,23 @@ template <class Real>
 BINNACLE_INLINE void scratch_add_real(Real* address, Real x) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 600
   atomicAdd(address, x);
+#else
+  Kokkos::atomic_add(address, x);
+#endif
+}
+
+/// The same for an unsigned word, which is whole again after a barrier. In scratch, CUDA has no
+/// instruction that adds 64 bits, so the halves are added apart, and the upper one is often spared.
+template <class Word>
+BINNACLE_INLINE void scratch_add_word(Word* address, Word x) {
+#ifdef __CUDA_ARCH__
+  auto* const halves = reinterpret_cast<unsigned*>(address);
+  const auto lower = static_cast<unsigned>(x);
+  const unsigned sum = atomicAdd(halves, lower) + lower;
+  if constexpr (sizeof(Word) == 8) {
+    const unsigned upper = static_cast<unsigned>(x >> 32) + (sum < lower ? 1 : 0);
+    if (upper != 0) atomicAdd(halves + 1, upper);
+  }
 #else
   Kokkos::atomic_add(address, x);
 #endif

@@ -66,6 +66,19 @@ void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& val
     return;
   }
 
+  // Where several teams would read an id, the user's computed ids are stored first.
+  using InScratch = ReduceInScratch<Tuning, Ids, Values, Op>;
+  if constexpr (!is_repeatable<Ids> && InScratch::may_part) {
+    const auto take_ids = [&](Arena& arena) { return Stored<Ids>(arena, ids); };
+    const int part_size = results.rows > 0 ? InScratch::part_size_for(values, results.rows) : 0;
+    if (options.strategy != Strategy::atomics && part_size > 0 && part_size < results.components &&
+        call.fits(take_ids)) {
+      const auto stored = call.carve(take_ids).reader(call);
+      const OnePassReducer<Tuning, Span<const ValueOf<Ids>>> reducer{stored, n, true, nullptr};
+      return reduce_with(call, reducer, values, results, op, options.accumulate);
+    }
+  }
+
   const bool scratch = options.strategy != Strategy::atomics && call.fits(take_arrays);
   char* const arrays = scratch ? call.carve(take_arrays) : nullptr;
   const OnePassReducer<Tuning, decltype(reader_of(ids))> reducer{reader_of(ids), n, scratch,

@@ -24,8 +24,8 @@ void sum_over_ranks(const Call<Exec>& call, const AnyGrouping& local, Owners& ow
   const auto limbs = owners.template allocate<Limb>(local.size(), 2 * components);
   const auto wide = owners.template allocate<Limb>(local.size(), WideLimbs::count * components);
   const auto totals = owners.template allocate<Limb>(results.rows, WideLimbs::count * components);
-  reduce_with(call, local, Limbs<Values>{values, scales.data()}, table_of<Limb>(limbs), Sum{},
-              false);
+  reduce_with(call, local, Limbs<Values>{values, {scales.data(), scales.extent_int(1)}},
+              table_of<Limb>(limbs), Sum{}, false);
   call.for_each("widen", size_of(scales),
                 WidenLimbs{scales.data(), limbs.data(), reinterpret_cast<WideLimbs*>(wide.data())});
   owners.join(wide, table_of<Limb>(totals), Sum{});

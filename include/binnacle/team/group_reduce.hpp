@@ -47,7 +47,7 @@ class TeamGroupReduce {
 
   /// The same without the mark, for a caller who does not ask seen().
   BINNACLE_INLINE void join(int group, const T& value, int component = 0) {
-    T& cell = scratch_.cells[((group * components_ + component) << replica_bits_) + replica_];
+    T& cell = scratch_.cells[first_cell(group, component) + replica_];
     if constexpr (Shape::threads > 1) {
       if (1 << replica_bits_ < Shape::threads) return detail::atomic_join<true>(op_, cell, value);
     }
@@ -70,7 +70,7 @@ class TeamGroupReduce {
   }
 
   BINNACLE_INLINE const T& result(int group, int component = 0) const {
-    return scratch_.cells[(group * components_ + component) << replica_bits_];
+    return scratch_.cells[first_cell(group, component)];
   }
   /// Whether anything was added to the group, even if its result is the identity.
   BINNACLE_INLINE bool seen(int group) const {
@@ -78,6 +78,13 @@ class TeamGroupReduce {
   }
 
  private:
+  // The threads of a warp add to one component of many groups, which must so lie in many banks. A
+  // lone thread adds to all components of one group.
+  BINNACLE_INLINE int first_cell(int group, int component) const {
+    return (Shape::threads > 1 ? component * groups_ + group : group * components_ + component)
+           << replica_bits_;
+  }
+
   // Once a thread finds that every group has been seen, it stops touching the flags.
   BINNACLE_INLINE void mark(int group) {
     unsigned* const word = &scratch_.seen[group / 32];

@@ -40,7 +40,31 @@ BINNACLE_INLINE int components_of(const Values& values) {
   return values.blocks() * Values::width;
 }
 
-/// `Base` with fewer items a thread, where blocks are so wide that they would not fit registers.
+template <class Values>
+BINNACLE_INLINE auto component_of(const Values& values, Count i, int component) {
+  return pick(values.load(i, -1, component / Values::width).parts, component % Values::width);
+}
+
+/// Values that are derived from others overload these three, so that a kernel can start many reads
+/// before it converts the first. `load` converts what the source loads, with what is looked up.
+template <class Values>
+BINNACLE_INLINE const Values& source_of(const Values& values) {
+  return values;
+}
+template <class Values, class Group>
+BINNACLE_INLINE NoScratch look_up(const Values& /*values*/, Group /*group*/, int /*block*/) {
+  return {};
+}
+template <class Values>
+BINNACLE_INLINE BlockOf<Values> converted(const Values& /*values*/, const BlockOf<Values>& given,
+                                          NoScratch /*nothing*/) {
+  return given;
+}
+
+template <class Values>
+using SourceOf = std::decay_t<decltype(source_of(std::declval<Values>()))>;
+
+/// `Base` with fewer items per thread, where blocks are so wide that they would not fit registers.
 template <class Base, class Values>
 using ShapeFor =
     Shape<typename Base::Warp, Base::threads,
@@ -59,6 +83,14 @@ struct ArrayTraits<
   static constexpr int size = static_cast<int>(T::size());
   using Element = typename T::value_type;
 };
+
+/// Whether a View or a computed input has a second extent or Kokkos::Arrays, and their element.
+template <class Input>
+inline constexpr bool has_components =
+    rank_of<Input>() == 2 || ArrayTraits<ValueOf<Input>>::is_array;
+template <class Input>
+using ComponentOf = std::conditional_t<rank_of<Input>() == 2, ValueOf<Input>,
+                                       typename ArrayTraits<ValueOf<Input>>::Element>;
 
 /// What `Op` joins in a result of type `T`: each element of a Kokkos::Array if it can, or else all.
 template <class T, class Op>
@@ -121,12 +153,45 @@ struct RowValues {
   }
 };
 
+template <class T, class Given>
+BINNACLE_INLINE void read_ahead(const RowValues<T, Given>& values, Count i) {
+  BINNACLE_NO_UNROLL
+  for (int c = 0; c < values.blocks(); ++c) prefetch(&values.table(i, c));
+}
+
+template <class Values>
+inline constexpr bool are_rows = false;
+template <class T, class Given>
+inline constexpr bool are_rows<RowValues<T, Given>> = true;
+
 template <class T>
 struct Ones {
   using Scalar = T;
   static constexpr int width = 1;
   BINNACLE_INLINE static constexpr int blocks() { return 1; }
   BINNACLE_INLINE static Block<T, 1> load(Count, Count, int) { return {{1}}; }
+};
+
+/// Whether values may have more than one component.
+template <class Values>
+inline constexpr bool has_several_components = Values::width > 1 || are_rows<Values>;
+
+/// How a team that reduces into an array of about `Bytes` bytes reads its values. Values that look
+/// something up by group specialize this, to `stage` that table in scratch if `Stages` allows it.
+template <class Values, int Bytes, bool Stages>
+struct TeamValues {
+  /// The elements of the array, and the components that must stay together.
+  static constexpr int capacity = Bytes / sizeof(typename Values::Scalar);
+  static constexpr int unit = 1;
+  using Scratch = NoScratch;
+
+  /// Returns values for the components from `first` to `end`. They are valid after a barrier.
+  template <class Shape>
+  BINNACLE_INLINE static const Values& stage(const Values& values, Scratch& /*scratch*/,
+                                             int /*thread*/, int /*groups*/, int /*first*/,
+                                             int /*end*/) {
+    return values;
+  }
 };
 
 /// Values in the order of a permutation, or as they are if it is null.
@@ -192,18 +257,29 @@ BINNACLE_INLINE Count group_of(Id id, Count groups) {
              : -1;
 }
 
+/// A thread takes every `step`-th row, because a GPU starts threads more slowly than it
+/// could write one element with each.
 template <class T, class Op>
 struct InitResults {
   Table<T> results;
   Op op;
-  BINNACLE_INLINE void operator()(Count row) const {
-    for (int c = 0; c < results.components; ++c) op.init(results(row, c));
+  Count step;
+  BINNACLE_INLINE void operator()(Count first) const {
+    for (Count row = first; row < results.rows; row += step) {
+      for (int c = 0; c < results.components; ++c) op.init(results(row, c));
+    }
   }
 };
 
 template <class Exec, class T, class Op>
-void init_results(const Call<Exec>& call, const Table<T>& results, const Op& op) {
-  call.for_each("init", results.rows, InitResults<T, Op>{results, op});
+void init_results(const Call<Exec>& call, Table<T> results, const Op& op) {
+  // Neighboring threads of a GPU should write neighboring elements.
+  if (!runs_on_host<Exec> && results.component_stride == 1 &&
+      results.row_stride == results.components)
+    results = Table<T>::packed(results.data, results.rows * results.components, 1);
+  constexpr Count most_gpu_threads = 1 << 20;
+  const Count threads = runs_on_host<Exec> ? results.rows : min(results.rows, most_gpu_threads);
+  call.for_each("init", threads, InitResults<T, Op>{results, op, threads});
 }
 
 /// A reducer is a function `(call, values, results, op)` that joins values into results by group.

@@ -20,13 +20,7 @@ void reduce_by_atomics(const Call<Exec>& call, const Ids& ids, const Values& val
              ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, ordered_shift});
 }
 
-template <class Tuning>
-bool fits_scratch(Count groups, std::size_t bytes_a_group) {
-  return bytes_a_group == 0 ||
-         groups <= static_cast<Count>(GroupTuning<Tuning>::group_scratch_bytes / bytes_a_group);
-}
-
-/// Reduces in one read of the ids: in scratch where the groups fit, and else by atomics.
+/// Reduces in one launch: in scratch where the groups fit, and else by atomics.
 template <class Tuning, class Ids>
 struct OnePassReducer {
   /// Holds a host team's array of any type, flags included.
@@ -50,10 +44,13 @@ struct OnePassReducer {
     using Array = typename Kernel::Reduce::Scratch;
     static_assert(sizeof(Array) <= array_bytes);
     const Count teams = stream_teams<Tuning>(call.exec(), n);
-    if (allow_scratch && fits_scratch<Tuning>(results.rows, results.components * sizeof(T)) &&
+    const int part_size = Kernel::part_size_for(values, results.rows);
+    const int parts = part_size == 0 ? 0 : ceil_div(results.components, part_size);
+    if (allow_scratch && (parts == 1 || (parts > 1 && is_repeatable<Ids>)) &&
         (!Tuning::direct || teams > 1)) {
-      call.teams("scratch", teams,
-                 Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays)});
+      const Count shares = min(teams, max<Count>(1, Tuning::wave(call.exec()) / parts));
+      call.teams("scratch", parts == 1 ? teams : shares * parts,
+                 Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays), part_size});
     } else {
       reduce_by_atomics<Tuning>(call, ids, values, n, results, op);
     }
@@ -75,14 +72,7 @@ struct BucketByIdPass : PlainPass {
     BINNACLE_INLINE int words() const { return components_of(values); }
     BINNACLE_INLINE static bool writes_keys() { return true; }
     BINNACLE_INLINE Key key(Count i) const { return ids(i); }
-    BINNACLE_INLINE Word value(Count i, int word) const {
-      const auto block = values.load(i, -1, word / Values::width);
-      Word part = block.parts[0];
-      BINNACLE_UNROLL
-      for (int c = 1; c < Values::width; ++c)
-        part = word % Values::width == c ? block.parts[c] : part;
-      return part;
-    }
+    BINNACLE_INLINE Word value(Count i, int word) const { return component_of(values, i, word); }
     BINNACLE_INLINE Key& key_to(Count i) const { return ids_to(i); }
     BINNACLE_INLINE Word& value_to(Count i, int word) const { return values_to(i, word); }
   };

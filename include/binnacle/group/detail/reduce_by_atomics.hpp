@@ -1,4 +1,4 @@
-// Many groups: global atomics, after two steps that spare a busy address. Neighbouring lanes with
+// Many groups: global atomics, after two steps that spare a busy address. Neighboring rows with
 // one id combine their values, and a small cache in scratch gathers the ids that come often.
 #pragma once
 
@@ -37,15 +37,20 @@ class GroupCache {
   template <int Width>
   BINNACLE_INLINE void add(Count group, int block, const Block<T, Width>& values) {
     const int slot = slots_ == 0 ? -1 : claim(static_cast<unsigned>(group));
+    if (slot < 0) {
+      T* const first = &results_(group, block * Width);
+      BINNACLE_UNROLL
+      for (int c = 0; c < Width; ++c)
+        atomic_join(op_, first[c * results_.component_stride], values.parts[c]);
+      return;
+    }
     BINNACLE_UNROLL
     for (int c = 0; c < Width; ++c) {
-      const int component = block * Width + c;
-      if (slot < 0) {
-        atomic_join(op_, results_(group, component), values.parts[c]);
-      } else if (Shape::threads == 1) {
-        op_.join(scratch_.cells[component * slots_ + slot], values.parts[c]);
+      T& cell = scratch_.cells[(block * Width + c) * slots_ + slot];
+      if (Shape::threads == 1) {
+        op_.join(cell, values.parts[c]);
       } else {
-        atomic_join<true>(op_, scratch_.cells[component * slots_ + slot], values.parts[c]);
+        atomic_join<true>(op_, cell, values.parts[c]);
       }
     }
   }
@@ -88,8 +93,8 @@ class GroupCache {
 };
 
 /// Joins each run of lanes with one group into its first lane, and returns whether this is it.
-template <class Warp, class T, class Op>
-BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group, T& value,
+template <class Warp, class Group, class T, class Op>
+BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Group group, T& value,
                                         const Op& op) {
   using Mask = typename Warp::Mask;
   constexpr int lanes = Warp::lanes;
@@ -113,8 +118,12 @@ BINNACLE_INLINE bool combine_neighbours(const Warp& warp, int lane, Count group,
 template <class Tuning, class Ids, class Values, class Op>
 struct ReduceByAtomics {
   using T = typename Values::Scalar;
-  using Shape = ShapeFor<typename GroupTuning<Tuning>::Atomics, Values>;
+  using Shape = typename GroupTuning<Tuning>::template Atomics<sizeof(BlockOf<SourceOf<Values>>),
+                                                               has_several_components<Values>>;
   using Warp = typename Shape::Warp;
+  /// A warp takes consecutive rows of a tile. Without warps, the whole team does.
+  using Crew = detail::Shape<Warp, (Warp::lanes > 1 ? Warp::lanes : Shape::threads), Shape::items>;
+  using Items = GroupedItems<Crew, Ids>;
   using Cache = GroupCache<Shape, T, Op, GroupTuning<Tuning>::group_cache_bytes>;
   using Scratch = typename Cache::Scratch;
 
@@ -133,25 +142,78 @@ struct ReduceByAtomics {
     const Table<T> table = results;
     const Owned owned = Tuning::direct ? owned_by(team) : Owned{0, 0};
     Cache cache(team, scratch, table, op);
+    const int lane = thread % Crew::threads;
+    const int crew_begin = thread / Crew::threads * Crew::tile;
+    const auto add = [&](auto group, int block, auto& value) {
+      if constexpr (Warp::lanes > 1) {
+        if (!combine_neighbours(warp, lane, group, value, OnBlocks<Op>{op})) return;
+      }
+      if (Tuning::direct && owned.begin <= group && group < owned.end) {
+        for (int c = 0; c < Values::width; ++c)
+          op.join(table(group, block * Values::width + c), value.parts[c]);
+      } else if (group >= 0) {
+        cache.add(group, block, value);
+      }
+    };
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int count) {
-      for_grouped_items<Shape>(
-          ids, values, table.rows, begin, count, thread, [&](Count group, int block, auto& value) {
-            if constexpr (Warp::lanes > 1) {
-              if (!combine_neighbours(warp, thread % Warp::lanes, group, value, OnBlocks<Op>{op}))
-                return;
-            }
-            if (Tuning::direct && owned.begin <= group && group < owned.end) {
-              for (int c = 0; c < Values::width; ++c)
-                op.join(table(group, block * Values::width + c), value.parts[c]);
-            } else if (group >= 0) {
-              cache.add(group, block, value);
-            }
-          });
+      Items items{table.rows, begin + crew_begin, count - crew_begin, lane};
+      items.read(ids);
+      if constexpr (Warp::lanes > 1 && Warp::lanes % Shape::items == 0 && Shape::items > 1) {
+        if (has_long_runs(warp, items)) return add_runs(warp, items, cache, add);
+      }
+      items.for_each(values, 0, values.blocks(), add);
     });
     cache.finish(team);
   }
 
  private:
+  BINNACLE_INLINE static bool has_long_runs(const Warp& warp, const Items& items) {
+    if (items.count < Crew::tile || items.groups > largest<int>) return false;
+    const int group = static_cast<int>(items.group(0));
+    const bool starts = shuffle(warp, group, max(items.thread - 1, 0)) != group;
+    return count_ones(warp.ballot(starts)) <= Warp::lanes / 8;
+  }
+
+  // A lane takes consecutive rows, and joins those of one group by itself. Only its last total is
+  // combined with those of its neighbors, which spares most of the shuffles.
+  template <class Add>
+  BINNACLE_INLINE void add_runs(const Warp& warp, const Items& items, Cache& cache,
+                                const Add& add) const {
+    const int first = items.thread * Shape::items;
+    if constexpr (are_rows<SourceOf<Values>>) read_ahead(values, items.begin + first);
+    int groups[Shape::items] = {};
+    BINNACLE_UNROLL
+    for (int item = 0; item < Shape::items; ++item) {
+      BINNACLE_UNROLL
+      for (int k = 0; k < Shape::items; ++k) {
+        const int group =
+            shuffle(warp, static_cast<int>(items.group(item)), (first + k) % Warp::lanes);
+        if (item == first / Warp::lanes) groups[k] = group;
+      }
+    }
+    const OnBlocks<Op> on_blocks{op};
+    BINNACLE_NO_UNROLL
+    for (int block = 0; block < values.blocks(); ++block) {
+      BlockOf<SourceOf<Values>> given[Shape::items];
+      decltype(look_up(values, 0, 0)) found[Shape::items];
+      BINNACLE_UNROLL
+      for (int k = 0; k < Shape::items; ++k) {
+        given[k] = source_of(values).load(items.begin + first + k, -1, block);
+        found[k] = look_up(values, groups[k], block);
+      }
+      auto total = identity<BlockOf<Values>>(on_blocks);
+      BINNACLE_UNROLL
+      for (int k = 0; k < Shape::items; ++k) {
+        if (k > 0 && groups[k] != groups[k - 1]) {
+          if (groups[k - 1] >= 0) cache.add(groups[k - 1], block, total);
+          on_blocks.init(total);
+        }
+        on_blocks.join(total, converted(values, given[k], found[k]));
+      }
+      add(groups[Shape::items - 1], block, total);
+    }
+  }
+
   /// The groups that no other team has, and which a team of one therefore joins with no atomic.
   struct Owned {
     Count begin;

@@ -12,7 +12,7 @@
 
 namespace binnacle::detail {
 
-/// The limbs have room for this many values a group.
+/// The limbs have room for this many values per group.
 inline constexpr Count most_reproducible_values = Count{1} << 33;
 
 /// A `T` is `count` numbers of type `Real`, one after the other.
@@ -47,7 +47,7 @@ BINNACLE_INLINE auto& real_part(const Table<T>& table, Count row, int part) {
 
 struct FixedPoint {
   static constexpr int limb_bits = 30;
-  static constexpr unsigned not_finite = 2047;
+  static constexpr unsigned largest_finite_scale = 2046 + 64;
 
   /// A double's exponent field. A subnormal counts as 2^52 times itself, 52 lower; the 64 that is
   /// added keeps that positive.
@@ -56,7 +56,7 @@ struct FixedPoint {
     const auto field = static_cast<unsigned>(bits >> 52);
     return field != 0 ? field + 64 : bit_width(bits) + 12;
   }
-  BINNACLE_INLINE static bool is_finite(unsigned scale) { return scale < not_finite + 64; }
+  BINNACLE_INLINE static bool is_finite(unsigned scale) { return scale <= largest_finite_scale; }
 
   /// The power of two of one step.
   BINNACLE_INLINE static int step_of(unsigned scale) {
@@ -67,23 +67,30 @@ struct FixedPoint {
     return bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
   }
 
-  /// In a group that is not finite, the limbs count the values that pull up and down; NaN does
-  /// both.
-  BINNACLE_INLINE static void split(double x, unsigned scale, std::int64_t& high,
-                                    std::int64_t& low) {
-    if (!is_finite(scale)) {
-      const bool special = !detail::is_finite(x);
-      high = special && (is_nan(x) || float_bits(x) >= 0);
-      low = special && (is_nan(x) || float_bits(x) < 0);
-      return;
-    }
+  /// A finite `x` as a number of steps, not yet rounded.
+  BINNACLE_INLINE static double in_steps(double x, unsigned scale) {
     // What is too much for one factor is added to the exponent field. A second factor would not
     // do, because -ffast-math may multiply the two factors first.
     const int up = -step_of(scale);
     const int factor = min(up, 1023);
     const auto scaled = bit_cast<std::uint64_t>(x * power_of_two(factor)) +
                         (static_cast<std::uint64_t>(up - factor) << 52);
-    const std::int64_t steps = nearest_integer(bit_cast<double>(scaled));
+    return bit_cast<double>(scaled);
+  }
+
+  /// In a group that is not finite, the limbs count the values that pull up and down; NaN does
+  /// both.
+  BINNACLE_INLINE static void split(double x, unsigned scale, std::int64_t& high,
+                                    std::int64_t& low) {
+    std::int64_t steps = 0;
+    if (BINNACLE_LIKELY(is_finite(scale) && -step_of(scale) <= 1023)) {
+      steps = nearest_integer(x * power_of_two(-step_of(scale)));
+    } else if (is_finite(scale)) {
+      steps = nearest_integer(in_steps(x, scale));
+    } else if (!detail::is_finite(x)) {
+      const std::int64_t up = is_nan(x) || float_bits(x) >= 0 ? 1 : 0;
+      steps = up << limb_bits | (is_nan(x) || float_bits(x) < 0 ? 1 : 0);
+    }
     high = steps >> limb_bits;
     low = steps & low_bits<std::int64_t>(limb_bits);
   }
@@ -130,33 +137,109 @@ struct Scales {
 
   BINNACLE_INLINE int blocks() const { return values.blocks(); }
   BINNACLE_INLINE Block<Scalar, width> load(Count i, Count group, int block) const {
-    const auto given = real_parts(values.load(i, group, block));
-    Block<Scalar, width> scales;
-    BINNACLE_UNROLL
-    for (int c = 0; c < width; ++c) scales.parts[c] = FixedPoint::scale_of(given.parts[c]);
-    return scales;
+    return converted(*this, values.load(i, group, block), look_up(*this, group, block));
   }
 };
 
 template <class Values>
+BINNACLE_INLINE const Values& source_of(const Scales<Values>& scales) {
+  return scales.values;
+}
+
+template <class Values>
+BINNACLE_INLINE BlockOf<Scales<Values>> converted(const Scales<Values>& /*scales*/,
+                                                  const BlockOf<Values>& values,
+                                                  NoScratch /*nothing*/) {
+  const auto given = real_parts(values);
+  BlockOf<Scales<Values>> scales;
+  BINNACLE_UNROLL
+  for (int c = 0; c < Scales<Values>::width; ++c)
+    scales.parts[c] = FixedPoint::scale_of(given.parts[c]);
+  return scales;
+}
+
+template <class Values>
+inline constexpr bool are_rows<Scales<Values>> = are_rows<Values>;
+
+/// The scales of all real parts of every group.
+struct StoredScales {
+  const unsigned* scales;
+  int parts;
+  BINNACLE_INLINE unsigned operator()(Count group, int part) const {
+    return known_global(scales)[group * parts + part];
+  }
+};
+
+/// The scales of some real parts of every group, in a team's scratch.
+struct StagedScales {
+  const std::uint16_t* scales;
+  int first;
+  int parts;
+  BINNACLE_INLINE unsigned operator()(Count group, int part) const {
+    return scales[static_cast<int>(group) * parts + min(max(part - first, 0), parts - 1)];
+  }
+};
+
+template <class Values, class ScaleTable = StoredScales>
 struct Limbs {
   using Scalar = std::int64_t;
   static constexpr int parts = Scales<Values>::width;
   static constexpr int width = 2 * parts;
   Values values;
-  const unsigned* scales;
+  ScaleTable scales;
 
   BINNACLE_INLINE int blocks() const { return values.blocks(); }
   BINNACLE_INLINE Block<Scalar, width> load(Count i, Count group, int block) const {
-    const auto given = real_parts(values.load(i, group, block));
-    const unsigned* const own =
-        known_global(scales) + (max<Count>(group, 0) * blocks() + block) * parts;
-    Block<Scalar, width> limbs;
-    BINNACLE_UNROLL
-    for (int c = 0; c < parts; ++c) {
-      FixedPoint::split(given.parts[c], own[c], limbs.parts[2 * c], limbs.parts[2 * c + 1]);
-    }
-    return limbs;
+    return converted(*this, values.load(i, group, block), look_up(*this, group, block));
+  }
+};
+
+template <class Values, class ScaleTable>
+BINNACLE_INLINE const Values& source_of(const Limbs<Values, ScaleTable>& limbs) {
+  return limbs.values;
+}
+
+template <class Values, class ScaleTable, class Group>
+BINNACLE_INLINE BlockOf<Scales<Values>> look_up(const Limbs<Values, ScaleTable>& limbs, Group group,
+                                                int block) {
+  constexpr int parts = Limbs<Values>::parts;
+  BlockOf<Scales<Values>> scales;
+  BINNACLE_UNROLL
+  for (int c = 0; c < parts; ++c)
+    scales.parts[c] = limbs.scales(max<Group>(group, 0), block * parts + c);
+  return scales;
+}
+
+template <class Values, class ScaleTable>
+BINNACLE_INLINE BlockOf<Limbs<Values>> converted(const Limbs<Values, ScaleTable>& /*limbs*/,
+                                                 const BlockOf<Values>& values,
+                                                 const BlockOf<Scales<Values>>& scales) {
+  const auto given = real_parts(values);
+  BlockOf<Limbs<Values>> limbs;
+  BINNACLE_UNROLL
+  for (int c = 0; c < Limbs<Values>::parts; ++c)
+    FixedPoint::split(given.parts[c], scales.parts[c], limbs.parts[2 * c], limbs.parts[2 * c + 1]);
+  return limbs;
+}
+
+/// Scattered reads of the scales cost far less in scratch than in the cache.
+template <class Values, int Bytes>
+struct TeamValues<Limbs<Values>, Bytes, true> {
+  static constexpr int capacity = Bytes / 16 * 15 / sizeof(std::int64_t);
+  static constexpr int unit = 2;
+  struct Scratch {
+    std::uint16_t scales[capacity / 2];
+  };
+
+  template <class Shape>
+  BINNACLE_INLINE static Limbs<Values, StagedScales> stage(const Limbs<Values>& limbs,
+                                                           Scratch& scratch, int thread, int groups,
+                                                           int first, int end) {
+    const int parts = (end - first) / 2;
+    for (int i = thread; i < groups * parts; i += Shape::threads)
+      scratch.scales[i] =
+          static_cast<std::uint16_t>(limbs.scales(i / parts, first / 2 + i % parts));
+    return {limbs.values, {scratch.scales, first / 2, parts}};
   }
 };
 
@@ -178,13 +261,13 @@ struct RoundTotals {
   Table<T> results;
   bool accumulate;
 
-  BINNACLE_INLINE void operator()(Count group) const {
-    for (int c = 0; c < scales.components; ++c) {
-      const Real total =
-          FixedPoint::total<Real>(scales(group, c), limbs(group, 2 * c), limbs(group, 2 * c + 1));
-      Real& result = real_part(results, group, c);
-      result = accumulate ? result + total : total;
-    }
+  /// Takes one real part of one group.
+  BINNACLE_INLINE void operator()(Count i) const {
+    const Real total =
+        FixedPoint::total<Real>(scales.data[i], limbs.data[2 * i], limbs.data[2 * i + 1]);
+    Real& result =
+        real_part(results, i / scales.components, static_cast<int>(i % scales.components));
+    result = accumulate ? result + total : total;
   }
 };
 
@@ -234,8 +317,10 @@ class ReproducibleSum {
   void run(const Call<Exec>& call, const Reducer& reducer, const Values& values,
            const Table<T>& results, bool accumulate) const {
     reduce_with(call, reducer, Scales<Values>{values}, scales_, Max{}, false);
-    reduce_with(call, reducer, Limbs<Values>{values, scales_.data}, limbs_, Sum{}, false);
-    call.for_each("round", results.rows, RoundTotals<T>{scales_, limbs_, results, accumulate});
+    reduce_with(call, reducer, Limbs<Values>{values, {scales_.data, scales_.components}}, limbs_,
+                Sum{}, false);
+    call.for_each("round", scales_.rows * scales_.components,
+                  RoundTotals<T>{scales_, limbs_, results, accumulate});
   }
 
  private:

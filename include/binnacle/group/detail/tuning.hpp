@@ -47,7 +47,9 @@ struct GroupTuning<GpuTuning<Warp>> {
   using GroupArray = Shape<Warp, 512, 4, 4>;
   static constexpr int group_scratch_bytes = 40960;
   static constexpr int group_cache_bytes = 16384;
-  using Atomics = Shape<Warp, 512, 4, 3>;
+  /// By the bytes that are read of a row at once, and by whether it has several components.
+  template <int Bytes, bool Several>
+  using Atomics = Shape<Warp, 512, max(1, min(4, 64 / Bytes)), (Several ? 2 : 3)>;
   static constexpr Count atomics_share = 32768;
   /// Atomics on larger results miss the cache, and the ids are partitioned by this many bits first.
   static constexpr Count cached_result_bytes = 48 << 20;
@@ -63,7 +65,8 @@ struct GroupTuning<PortableTuning> : GroupTuning<GpuTuning<OneLane>> {
   using Gather = PortableTuning::Team<1, 4>;
   using Tile = PortableTuning::Team<2, 4>;
   using GroupArray = PortableTuning::Stream;
-  using Atomics = PortableTuning::Stream;
+  template <int Bytes, bool Several>
+  using Atomics = PortableTuning::Team<max(1, min(8, 64 / Bytes)), 4>;
   static constexpr int bucket_by_id_bits = 5;
 };
 
@@ -80,7 +83,8 @@ struct GroupTuning<HostTuning> {
   static constexpr int group_scratch_bytes = 1 << 19;
   static constexpr int group_cache_bytes = 8192;
   using GroupArray = HostTuning::Stream;
-  using Atomics = HostTuning::Stream;
+  template <int Bytes, bool Several>
+  using Atomics = Shape<OneLane, 1, max(1, min(8, 64 / Bytes))>;
   static constexpr Count atomics_share = HostTuning::grain;
   static constexpr Count cached_result_bytes = group_scratch_bytes;
   static constexpr int bucket_by_id_bits = 8;

@@ -92,6 +92,14 @@ Count stream_teams(const Exec& exec, Count n) {
   return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
 }
 
+/// Stands in for a team in the next two functions, where only some teams share the elements.
+struct LeaguePlace {
+  int rank;
+  int size;
+  BINNACLE_INLINE int league_rank() const { return rank; }
+  BINNACLE_INLINE int league_size() const { return size; }
+};
+
 /// Where this team's even share of `n` elements begins or, with `side` 1, ends.
 template <class Shape, class Team>
 BINNACLE_INLINE Count share_of(const Team& team, Count n, int side) {
