@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Copies the marked parts of the examples into the docs, so that the docs show code that is built.
+"""Copies marked parts of the examples and tests into the docs, so that the docs show built code.
 
-A code block after `<!-- name -->` gets the lines between the two `// [name]` of the examples.
+A code block after `<!-- name -->` gets the lines between the two `// [name]` of those sources.
 """
 
 import re
@@ -13,7 +13,8 @@ BLOCK = re.compile(r"(<!-- (\w+) -->\n```cpp\n).*?(```)", re.DOTALL)
 
 
 def main() -> None:
-    examples = "".join(path.read_text() for path in ROOT.glob("apps/examples/*.cpp"))
+    sources = [*ROOT.glob("apps/examples/*.cpp"), *ROOT.glob("tests/mesh/*.cpp")]
+    examples = "".join(path.read_text() for path in sources)
 
     def quote(block: re.Match[str]) -> str:
         _, code, _ = re.split(rf" *// \[{block[2]}\]\n", examples)

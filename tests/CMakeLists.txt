@@ -60,18 +60,20 @@ binnacle_add_tests(binnacle-tests
   sort/sort_test.cpp sort/sort_types_test.cpp sort/merge_sort_test.cpp sort/counting_test.cpp
   group/bin_test.cpp group/permute_test.cpp group/group_reduce_test.cpp group/group_by_test.cpp
   group/regroup_test.cpp
-  space/space_test.cpp space/deposit_test.cpp
+  space/space_test.cpp space/grid_test.cpp
+  mesh/deposit_test.cpp mesh/stencil_test.cpp mesh/interpolate_test.cpp
   apps/mpcd/fluid_test.cpp)
 # As one unity file, it would keep a single core busy for minutes.
-set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
+set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
 binnacle_add_tests(binnacle-contract-tests
   contracts/calls.cpp contracts/contracts_test.cpp contracts/preconditions_test.cpp
   contracts/large_test.cpp sort/edge_test.cpp)
 # These two are programs of their own, because they compile the library differently.
 binnacle_add_tests(binnacle-fast-math-tests core/fast_math_test.cpp)
 target_compile_options(binnacle-fast-math-tests PRIVATE -O2 -ffast-math)
+# These replace the back end's teams with their own, so a serial build is enough for them.
 if(NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL
-   AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+   AND NOT Kokkos_ENABLE_OPENMP AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   binnacle_add_tests(binnacle-device-tests devices/devices_test.cpp devices/fibers.cpp)
 endif()
 if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)

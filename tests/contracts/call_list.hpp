@@ -20,6 +20,15 @@ struct ByLowHalf {
   }
 };
 
+/// Adds 1 to a neighbor of the particle's cell. A flag above 2 makes the step or the component
+/// wrong.
+struct Hop {
+  Array<int> flags;
+  KOKKOS_FUNCTION void operator()(Size i, const binnacle::Stencil<3>& around) const {
+    around.add({0, 0, flags(i) % 4 - 1}, flags(i) / 4, 1);
+  }
+};
+
 inline auto points(const Data& d) {
   return Kokkos::View<double* [3], Kokkos::LayoutRight, Memory>(d.x.data(), d.n);
 }
@@ -188,10 +197,34 @@ void add_space(std::vector<PublicCall>& calls, const Bind& bind) {
                                               {binnacle::Curve::morton, -1, hint});
                      })});
   }
-  calls.push_back({"deposit", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
-                     binnacle::deposit(on, points(d), checked(d, d.mass, d.n),
-                                       binnacle::Grid<3>(box, {8, 8, 8}), first(d.sums, 512));
+}
+
+template <class Bind>
+void add_mesh(std::vector<PublicCall>& calls, const Bind& bind) {
+  const binnacle::Grid<3> grid(box, {8, 8, 8});
+  for (const bool reproducible : {false, true}) {
+    binnacle::DepositOptions options;
+    options.reproducible = reproducible;
+    const std::string variant = reproducible ? "reproducible" : "";
+    calls.push_back({"deposit", variant, any_size, !returns, checks, bind([=](auto&& on, Data& d) {
+                       binnacle::deposit(on, points(d), checked(d, d.mass, d.n), grid,
+                                         first(d.sums, 512), options);
+                     })});
+    calls.push_back(
+        {"deposit_stencil", variant, any_size, !returns, checks, bind([=](auto&& on, Data& d) {
+           binnacle::deposit_stencil(on, points(d), 1, Hop{d.flags}, grid, checked(d, d.sums, 512),
+                                     options);
+         })});
+  }
+  calls.push_back({"interpolate", "", any_size, !returns, checks, bind([=](auto&& on, Data& d) {
+                     binnacle::interpolate(on, points(d), grid, first(d.sums, 512),
+                                           checked(d, d.mass, d.n));
                    })});
+  calls.push_back(
+      {"interpolate_gradient", "", any_size, !returns, checks, bind([](auto&& on, Data& d) {
+         binnacle::interpolate_gradient(on, first(d.x, d.n), binnacle::Grid<1>({{0}, {1}}, {8}),
+                                        first(d.sums, 8), checked(d, d.mass, d.n));
+       })});
 }
 
 }  // namespace rows
@@ -203,6 +236,7 @@ std::vector<PublicCall> list_calls(const Bind& bind) {
   rows::add_moves(calls, bind);
   rows::add_reductions(calls, bind);
   rows::add_space(calls, bind);
+  rows::add_mesh(calls, bind);
   return calls;
 }
 

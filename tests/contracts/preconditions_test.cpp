@@ -47,3 +47,11 @@ ABORT_TEST_CASE("group_reduce aborts: the keys do not ascend") {
 ABORT_TEST_CASE("group_by aborts: the keys do not ascend") {
   run_spoiled("group_by", "sorted", &Data::ascending, 9);
 }
+
+ABORT_TEST_CASE("deposit_stencil aborts: a stencil adds to a sample beyond its reach") {
+  run_spoiled("deposit_stencil", "", &Data::flags, 3);
+}
+
+ABORT_TEST_CASE("deposit_stencil aborts: a stencil adds to a component that is not there") {
+  run_spoiled("deposit_stencil", "", &Data::flags, 4);
+}

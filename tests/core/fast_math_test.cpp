@@ -1,9 +1,9 @@
 // This file is compiled with -ffast-math, as a user's may be. That flag applies to the tests too,
 // so they make and compare their special values as integers.
 #include "binnacle/group/group_reduce.hpp"
+#include "binnacle/mesh/deposit.hpp"
 #include "binnacle/space/bounding_box.hpp"
 #include "binnacle/space/curve_keys.hpp"
-#include "binnacle/space/deposit.hpp"
 #include "support/data.hpp"
 
 using namespace test;

@@ -4,8 +4,8 @@
 
 // The launcher comes first.
 #include "contracts/call_list.hpp"
+#include "mesh/reference_mesh.hpp"
 #include "sort/check_sort.hpp"
-#include "space/reference_deposit.hpp"
 
 using namespace test;
 
@@ -31,7 +31,7 @@ struct SortTuning<Portable> : SortTuning<PortableTuning> {};
 template <>
 struct GroupTuning<Portable> : GroupTuning<PortableTuning> {};
 template <>
-struct DepositTuning<Portable> : DepositTuning<PortableTuning> {};
+struct MeshTuning<Portable> : MeshTuning<PortableTuning> {};
 }  // namespace binnacle::detail
 
 namespace {
@@ -252,5 +252,5 @@ TEST_CASE("the tuning for other GPUs deposits") {
   const auto field = poisoned<double>(grid.num_cells());
   binnacle::deposit(f.on, Kokkos::View<double* [3], Kokkos::LayoutRight, Memory>(memory.data(), n),
                     to_device(weights), grid, field);
-  REQUIRE_HOLDS(field, reference_deposit(points, weights, grid, true));
+  REQUIRE_HOLDS(field, ReferenceMesh<3>{grid, {}}.deposit(points, weights));
 }

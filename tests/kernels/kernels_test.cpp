@@ -2,7 +2,7 @@
 
 #include <KokkosSparse_spmv.hpp>
 
-#include "space/reference_deposit.hpp"
+#include "mesh/reference_mesh.hpp"
 #include "support/tool_log.hpp"
 
 using namespace test;
@@ -22,35 +22,38 @@ TEST_CASE("bin_graph shares the memory of the bins") {
 
 TEST_CASE("spmv with deposit_matrix deposits and its transpose interpolates") {
   Random random(15);
-  const Size n = 3000;
-  const binnacle::Grid<3> grid{{{{0, 0, 0}}, {{5, 4, 6}}, {{true, false, true}}}, {{5, 4, 6}}};
-  const auto points = eighths(random, n, grid);
+  const Size n = 500;
+  ReferenceMesh<3> mesh{unit_grid<3>({5, 4, 2}, 5), {}};
+  const auto points = eighths(random, n, mesh.grid);
   const auto memory = to_device(points);
   const auto weights = random_below<double>(random, 2 * n, 9);
-  const auto levels = random_below<double>(random, grid.num_cells(), 9);
-  for (const bool cloud : {true, false}) {
-    const auto matrix = binnacle::kernels::deposit_matrix(
-        Exec(), Points(memory.data(), n), grid,
-        cloud ? binnacle::Scheme::cloud_in_cell : binnacle::Scheme::nearest_cell);
+  for (int number = 0; number < 12; ++number) {
+    mesh.options.scheme = schemes[number % 4];
+    mesh.options.centering[number % 3] = number < 4 ? Centering::cell : Centering::node;
+    mesh.options.ghosts = number / 8;
+    const Points x(memory.data(), n);
+    const auto matrix =
+        number < 4 ? binnacle::kernels::deposit_matrix(Exec(), x, mesh.grid, mesh.options.scheme)
+                   : binnacle::kernels::deposit_matrix(Exec(), x, mesh.grid, mesh.options);
     const auto given = to_device(weights);
-    const Vectors fields("fields", grid.num_cells(), 2);
+    const Vectors fields("fields", mesh.size(), 2);
     KokkosSparse::spmv("N", 1.0, matrix, Vectors(given.data(), n, 2), 0.0, fields);
-    auto expected = reference_deposit(points, {weights.begin(), weights.begin() + n}, grid, cloud);
-    const auto second =
-        reference_deposit(points, {weights.begin() + n, weights.end()}, grid, cloud);
+    auto expected = mesh.deposit(points, {weights.begin(), weights.begin() + n});
+    const auto second = mesh.deposit(points, {weights.begin() + n, weights.end()});
     expected.insert(expected.end(), second.begin(), second.end());
-    REQUIRE(to_host(fields) == expected);
+    REQUIRE(distance(to_host(fields), expected) < 1e-11);
 
+    const auto levels = random_below<double>(random, mesh.size(), 9);
     const auto on_grid = to_device(levels);
     const Vectors at_particles("at_particles", n, 1);
-    KokkosSparse::spmv("T", 1.0, matrix, Vectors(on_grid.data(), grid.num_cells(), 1), 0.0,
+    KokkosSparse::spmv("T", 1.0, matrix, Vectors(on_grid.data(), mesh.size(), 1), 0.0,
                        at_particles);
-    REQUIRE(to_host(at_particles) == tabulate(n, [&](Size i) {
-              const auto shares = reference_deposit(
-                  {points.begin() + 3 * i, points.begin() + 3 * i + 3}, {1}, grid, cloud);
-              return std::inner_product(shares.begin(), shares.end(), levels.begin(), 0.0);
-            }));
+    REQUIRE(distance(to_host(at_particles), mesh.interpolate(points, levels)) < 1e-12);
   }
+  mesh.options.accumulate = true;
+  REQUIRE_THROWS_WITH(
+      binnacle::kernels::deposit_matrix(Exec(), Points(memory.data(), n), mesh.grid, mesh.options),
+      mentions("takes neither `accumulate`"));
 }
 
 TEST_CASE("deposit_matrix keeps the contracts of every call") {

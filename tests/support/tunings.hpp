@@ -3,8 +3,8 @@
 #pragma once
 
 #include "binnacle/group/detail/tuning.hpp"
+#include "binnacle/mesh/detail/tuning.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
-#include "binnacle/space/detail/tuning.hpp"
 #include "support/data.hpp"
 #include "support/host_warp.hpp"
 
@@ -96,10 +96,22 @@ struct GroupTuning<test::TinyTuning<Warp, Threads>> {
 };
 
 template <class Warp, int Threads>
-struct DepositTuning<test::TinyTuning<Warp, Threads>> {
-  using Deposit = typename test::TinyTuning<Warp, Threads>::Stream;
-  static constexpr int deposit_cells = 64;
-  static constexpr Count deposit_share = 3 * Deposit::tile;
+struct MeshTuning<test::TinyTuning<Warp, Threads>> {
+  using Lists = typename test::TinyTuning<Warp, Threads>::Stream;
+  static constexpr int list_slots = Threads < 32 ? 32 : 256;
+  static constexpr int narrowest_window = Lists::tile / 2;
+  static constexpr unsigned longest_chained_mean = 4;
+  using Stencils = Lists;
+  template <int Width>
+  using Interpolate = Lists;
+  static constexpr int sample_cache_bytes = 512;
+  static constexpr Count cached_field_bytes(bool /*is_shared*/) { return 8192; }
+  static constexpr Count most_gathered_bytes = 30 * Lists::tile * sizeof(double);
+  static constexpr Count stretch_bytes = 1024;
+  static constexpr Count rows_ahead = Lists::tile;
+  static constexpr Count least_gathered = 2 * Lists::tile;
+  static constexpr Count sparsest_gathered = 1 << 20;
+  static constexpr Count terms_between_carries = 400 * Lists::tile;
 };
 
 }  // namespace binnacle::detail

@@ -4,28 +4,47 @@
 #include <KokkosSparse_CrsMatrix.hpp>
 
 #include "binnacle/group/bin.hpp"
-#include "binnacle/space/detail/stencil.hpp"
+#include "binnacle/mesh/detail/field_layout.hpp"
 
 namespace binnacle {
 namespace detail {
 
-/// Entry e of a deposit is corner `e % corners` of particle `e / corners`.
+/// The entries of a deposit come particle by particle. The digits of an entry's place among those
+/// of its particle, in base `mesh.width()`, are its steps along the axes.
 template <class Points, int D>
 struct DepositEntries {
   Points points;
-  Stencils<D> stencils;
+  Mesh<D> mesh;
+  FieldLayout<D> layout;
 
-  /// The entry's cell id, or -1.
-  BINNACLE_INLINE Count operator()(Count entry) const {
-    Stencil<D> stencil;
-    if (!stencils.find(points(entry / stencils.corners()), stencil)) return -1;
-    const int corner = static_cast<int>(entry % stencils.corners());
-    Count id = 0;
-    for (int axis = 0; axis < D; ++axis) {
-      id = id * stencils.cells(axis) +
-           stencils.inside(axis, stencil.first[axis] + stencil.step(corner, axis));
+  BINNACLE_INLINE int per_particle() const {
+    int entries = 1;
+    for (int axis = 0; axis < D; ++axis) entries *= mesh.width();
+    return entries;
+  }
+
+  /// Returns the entry's sample, or -1, and finds its share.
+  BINNACLE_INLINE Count find(Count entry, double& share) const {
+    Footing<D> footing;
+    if (!mesh.locate(points(entry / per_particle()), footing)) return -1;
+    Count sample = 0;
+    share = 1;
+    for (int axis = D - 1; axis >= 0; --axis, entry /= mesh.width()) {
+      const int step = static_cast<int>(entry % mesh.width());
+      sample += layout.axes[axis].offset(footing.anchor[axis], step);
+      detail::with_width(mesh.width(), *this, footing.within[axis], step, share);
     }
-    return id;
+    return sample;
+  }
+
+  template <int Width>
+  BINNACLE_INLINE static void with_width(double within, int step, double& share) {
+    share *= spline_share<Width>(within, step);
+  }
+
+  BINNACLE_INLINE Count operator()(Count entry) const {
+    double share = 0;
+    return find(entry, share);
   }
 };
 
@@ -37,13 +56,12 @@ struct FillDepositMatrix {
   typename Matrix::non_const_value_type* values;
 
   BINNACLE_INLINE void operator()(Count i) const {
-    const int corners = entries.stencils.corners();
     const auto entry = static_cast<Count>(order[i]);
-    Stencil<D> stencil;
-    entries.stencils.find(entries.points(entry / corners), stencil);
-    columns[i] = static_cast<typename Matrix::non_const_ordinal_type>(entry / corners);
-    values[i] = static_cast<typename Matrix::non_const_value_type>(
-        stencil.share(static_cast<int>(entry % corners), 1));
+    double share = 0;
+    entries.find(entry, share);
+    columns[i] =
+        static_cast<typename Matrix::non_const_ordinal_type>(entry / entries.per_particle());
+    values[i] = static_cast<typename Matrix::non_const_value_type>(share);
   }
 };
 
@@ -66,13 +84,16 @@ auto bin_graph(On&& on, const Bins<MemorySpace, Index>& bins) {
                bins.offsets);
 }
 
-/// The deposit as a matrix with a row for each cell id and a column for each particle:
+/// The deposit as a matrix with a row for each sample and a column for each particle:
 /// `spmv("N", ...)` deposits any number of fields, and `spmv("T", ...)` interpolates them back. The
-/// columns of a row ascend; one may come twice where a cloud hangs over an open edge, or an axis
-/// has one cell. Computed positions must be pure. Fences the instance.
+/// samples are numbered like the grid's cells. The columns of a row ascend, and one may come more
+/// than once where a cloud hangs over an edge or wraps onto itself.
+///
+/// The options `accumulate` and `reproducible` are refused, since they concern the product.
+/// Computed positions must be pure. Fences the instance.
 template <class Scalar = double, class Index = int, class On, class Positions, int D>
 auto deposit_matrix(On&& on, const Positions& positions, const Grid<D>& grid,
-                    Scheme scheme = Scheme::cloud_in_cell) {
+                    const DepositOptions& options) {
   using namespace detail;
   using Exec = ExecOf<On>;
   using Result = Matrix<Scalar, Index, Exec>;
@@ -84,23 +105,35 @@ auto deposit_matrix(On&& on, const Positions& positions, const Grid<D>& grid,
   Call<Exec> call("deposit_matrix", on);
   const auto points = points_of<D>(call.name(), positions);
   using Points = std::decay_t<decltype(points)>;
-  const DepositEntries<Points, D> entries{points, Stencils<D>(grid, scheme)};
-  const Count most = points.n * entries.stencils.corners();
-  require_num_bins(call, grid.num_cells());
-  call.template require_holds<Index>("the matrix", max(most, grid.num_cells()));
+  call.require(!options.accumulate && !options.reproducible,
+               "takes neither `accumulate` nor `reproducible`");
+  const Mesh<D> mesh(call.name(), grid, options, width_of(options.scheme));
+  const DepositEntries<Points, D> entries{points, mesh,
+                                          FieldLayout<D>::flat(mesh, grid.options().numbering, 1)};
+  const Count most = points.n * entries.per_particle();
+  const Count samples = entries.layout.samples();
+  require_num_bins(call, samples);
+  call.template require_holds<Index>("the matrix", max(most, samples));
 
   const auto order = call.template allocate<Indices>("order", most);
-  const auto row_map = call.template allocate<Indices>("row_map", grid.num_cells() + 1);
+  const auto row_map = call.template allocate<Indices>("row_map", samples + 1);
   bin_into<TuningOf<On>>(call, computed(most, entries), order, row_map, {});
-  const Count size = call.fetch(row_map.data() + grid.num_cells());
+  const Count size = call.fetch(row_map.data() + samples);
   const auto columns = call.template allocate<typename Result::index_type>("columns", size);
   const auto values = call.template allocate<typename Result::values_type>("values", size);
   call.for_each(
       "fill", size,
       FillDepositMatrix<Points, D, Result>{entries, order.data(), columns.data(), values.data()});
   fence(call.exec(), call.label("order"));  // which is freed here
-  return Result(call.label("matrix"), static_cast<Index>(grid.num_cells()),
-                static_cast<Index>(points.n), static_cast<Index>(size), values, row_map, columns);
+  return Result(call.label("matrix"), static_cast<Index>(samples), static_cast<Index>(points.n),
+                static_cast<Index>(size), values, row_map, columns);
+}
+
+/// The same for cell-centered samples and no ghost layers.
+template <class Scalar = double, class Index = int, class On, class Positions, int D>
+auto deposit_matrix(On&& on, const Positions& positions, const Grid<D>& grid,
+                    Scheme scheme = Scheme::cloud_in_cell) {
+  return deposit_matrix<Scalar, Index>(on, positions, grid, DepositOptions{scheme});
 }
 
 }  // namespace kernels

@@ -20,7 +20,7 @@ struct Axis {
   double lower;
   double upper;
   double cells;
-  /// Cells a unit of length; 0 where that is not finite, which puts everything in cell 0.
+  /// Cells per unit of length; 0 where that is not finite, which puts everything in cell 0.
   double scale;
   /// Where cell 0 begins. It is 0 with a scale of 0, so that no distance from it is infinite.
   double origin;
@@ -41,9 +41,15 @@ struct Axis {
             bit_cast<std::uint64_t>(end)};
   }
 
+  /// Whether `(x - origin) * scale` is surely inside the box. As integers, the bits of negative
+  /// numbers, infinities and NaN are all above those of any positive number, so this takes one
+  /// comparison.
+  BINNACLE_INLINE bool is_inner(double scaled) const {
+    return bit_cast<std::uint64_t>(scaled) < beyond;
+  }
+
   /// Finds the cells of a point that is inside the box on every axis, as nearly all points are, and
-  /// otherwise returns false. As integers, the bits of negative numbers, infinities and NaN are all
-  /// above those of any positive number, so an axis takes one comparison. It has up to 2^31 cells.
+  /// otherwise returns false. An axis has up to 2^31 cells.
   template <int D, class Point>
   BINNACLE_INLINE static bool inner_cells(const Axis (&axes)[D], const Point& point,
                                           std::uint32_t (&cell)[D]) {
@@ -52,7 +58,7 @@ struct Axis {
     BINNACLE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
       scaled[axis] = (point[axis] - axes[axis].origin) * axes[axis].scale;
-      inner &= bit_cast<std::uint64_t>(scaled[axis]) < axes[axis].beyond;
+      inner &= axes[axis].is_inner(scaled[axis]);
     }
     if (!inner) return false;
     BINNACLE_UNROLL
@@ -72,35 +78,14 @@ struct Axis {
     t = t > 0 ? t : 0;
     return static_cast<std::uint32_t>(t < cells - 1 ? t : cells - 1);
   }
-
-  /// A coordinate's cell, and how far through that cell it is, from 0 to 1.
-  struct Place {
-    bool contained;
-    int cell;
-    double within;
-  };
-
-  BINNACLE_INLINE Place place_of(double x) const {
-    const double t = (x - origin) * scale;
-    // Nearly every point takes this way, which needs neither wrapping nor clamping.
-    if (is_finite(x) && lower <= x && x < upper && t < cells && scale != 0) {
-      const int whole = static_cast<int>(t);
-      return {true, whole, t - whole};
-    }
-    if (!contains(x)) return {false, 0, 0.5};
-    const int its_cell = static_cast<int>(cell(x));
-    if (scale == 0) return {true, its_cell, 0.5};
-    if (!periodic || (lower <= x && x < upper)) return {true, its_cell, min(t - its_cell, 1.0)};
-    return {true, its_cell, x == upper || !is_finite(t) ? 0 : t - ::floor(t)};
-  }
 };
 
 }  // namespace detail
 
-/// An axis-aligned box in 2 or 3 dimensions. An axis is open unless `periodic` says otherwise.
+/// An axis-aligned box in 1, 2 or 3 dimensions. An axis is open unless `periodic` says otherwise.
 template <int D>
 struct Box {
-  static_assert(D == 2 || D == 3, "binnacle::Box: has 2 or 3 dimensions");
+  static_assert(D >= 1 && D <= 3, "binnacle::Box: has 1, 2 or 3 dimensions");
   Kokkos::Array<double, D> lower{};
   Kokkos::Array<double, D> upper{};
   Kokkos::Array<bool, D> periodic{};

@@ -14,6 +14,7 @@ namespace detail {
 /// The curve key of point i.
 template <class Key, class Points, int D>
 struct CurveKeyAt {
+  static_assert(D > 1, "binnacle: a curve has 2 or 3 dimensions; in one, sort by the coordinate");
   Points points;
   Curve curve;
   Axis axes[D];

@@ -5,14 +5,38 @@
 
 namespace binnacle {
 
-/// A box cut into equal cells, numbered `(ix * ny + iy) * nz + iz`. It is made on the host, and
-/// copied into kernels.
+/// How the cells of a Grid are numbered.
+enum class Numbering {
+  x_slowest,  ///< `(ix * ny + iy) * nz + iz`
+  x_fastest,  ///< `(iz * ny + iy) * nx + ix`
+};
+
+struct GridOptions {
+  Numbering numbering = Numbering::x_slowest;
+  /// A finite point beyond an open axis counts as if it were on the edge, and is not stray. A mesh
+  /// with ghost layers treats every axis so.
+  bool clamp = false;
+};
+
+/// A box cut into equal cells. It is made on the host, and copied into kernels.
 template <int D>
 class Grid {
  public:
+  /// One cell, in a box that holds only the origin.
+  BINNACLE_INLINE Grid() {
+    for (int axis = 0; axis < D; ++axis) {
+      strides_[axis] = cells_[axis] = 1;
+      axes_[axis] = detail::Axis::of(0, 0, false, 1);
+    }
+  }
+
   /// Throws std::invalid_argument for a box that is not finite, or fewer than one cell on an axis.
-  Grid(const Box<D>& box, const Kokkos::Array<int, D>& cells) : box_(box), cells_(cells) {
+  Grid(const Box<D>& box, const Kokkos::Array<int, D>& cells, const GridOptions& options = {})
+      : box_(box), cells_(cells), options_(options) {
     detail::require_valid("binnacle::Grid", box);
+    const bool x_fastest = options.numbering == Numbering::x_fastest;
+    detail::require(x_fastest || options.numbering == Numbering::x_slowest, "binnacle::Grid",
+                    "there is no numbering ", static_cast<int>(options.numbering));
     double total = 1;
     for (int axis = 0; axis < D; ++axis) {
       detail::require(cells[axis] > 0, "binnacle::Grid", "axis ", axis, " has ", cells[axis],
@@ -23,10 +47,17 @@ class Grid {
     }
     detail::require(total < 0x1p62, "binnacle::Grid", total,
                     " cells are more than an id can tell apart");
+    std::int64_t stride = 1;
+    for (int k = 0; k < D; ++k) {
+      const int axis = x_fastest ? k : D - 1 - k;
+      strides_[axis] = stride;
+      stride *= cells[axis];
+    }
   }
 
   BINNACLE_INLINE const Box<D>& box() const { return box_; }
   BINNACLE_INLINE const Kokkos::Array<int, D>& cells() const { return cells_; }
+  BINNACLE_INLINE const GridOptions& options() const { return options_; }
 
   BINNACLE_INLINE std::int64_t num_cells() const {
     std::int64_t total = 1;
@@ -35,10 +66,11 @@ class Grid {
   }
 
   /// The id of the cell of a point, given as D coordinates. A periodic axis wraps. On an open one,
-  /// `upper` is in the last cell, and a point beyond the box gets -1, as a non-finite one does.
+  /// `upper` is in the last cell, and a point beyond the box gets -1 unless the grid clamps. A
+  /// point that is not finite always gets -1.
   template <class... Real>
   BINNACLE_INLINE std::int64_t cell_id(Real... coordinates) const {
-    static_assert(sizeof...(Real) == D, "binnacle::Grid::cell_id: takes one coordinate an axis");
+    static_assert(sizeof...(Real) == D, "binnacle::Grid::cell_id: takes one coordinate per axis");
     return cell_id(detail::Point<D>{{static_cast<double>(coordinates)...}});
   }
 
@@ -47,19 +79,30 @@ class Grid {
     if (!detail::Axis::inner_cells(axes_, point, cell)) {
       BINNACLE_UNROLL
       for (int axis = 0; axis < D; ++axis) {
-        if (!axes_[axis].contains(point[axis])) return -1;
+        if (!(options_.clamp ? detail::is_finite(point[axis]) : axes_[axis].contains(point[axis])))
+          return -1;
         cell[axis] = axes_[axis].cell(point[axis]);
       }
     }
     std::int64_t id = 0;
     BINNACLE_UNROLL
-    for (int axis = 0; axis < D; ++axis) id = id * cells_[axis] + cell[axis];
+    for (int axis = 0; axis < D; ++axis) id += cell[axis] * strides_[axis];
     return id;
+  }
+
+  /// The place along each axis of the cell with this id, which is from 0 to `num_cells() - 1`.
+  BINNACLE_INLINE Kokkos::Array<int, D> cell_coordinates(std::int64_t id) const {
+    Kokkos::Array<int, D> coordinates{};
+    for (int axis = 0; axis < D; ++axis)
+      coordinates[axis] = static_cast<int>(id / strides_[axis] % cells_[axis]);
+    return coordinates;
   }
 
  private:
   Box<D> box_;
-  Kokkos::Array<int, D> cells_;
+  Kokkos::Array<int, D> cells_{};
+  GridOptions options_;
+  std::int64_t strides_[D];
   detail::Axis axes_[D];
 };
 
@@ -77,7 +120,7 @@ struct CellIdAt {
 template <class Real, int D, class Memory>
 BINNACLE_INLINE void read_ahead(const Computed<CellIdAt<StoredPoints<Real, D>, D, Memory>>& ids,
                                 Count i) {
-  for (const auto& axis : ids.f.points.axes) prefetch(axis.data + i * axis.stride);
+  ids.f.points.read_ahead(i);
 }
 
 template <class Points, int D, class Memory>
@@ -100,7 +143,8 @@ auto cell_ids(const Positions& positions, const Grid<D>& grid) {
   using namespace detail;
   using Memory = typename MemoryOf<Positions>::type;
   static_assert(
-      rank_of<Positions>() == 2 || is_columns<Positions> || is_computed<Positions>,
+      rank_of<Positions>() == 2 || (D == 1 && rank_of<Positions>() == 1) || is_columns<Positions> ||
+          is_computed<Positions>,
       "binnacle::cell_ids: positions must be an (n, D) View, columns() or computed(n, f)");
   const auto points = points_of<D>("binnacle::cell_ids", positions);
   return computed(points.n, CellIdAt<std::decay_t<decltype(points)>, D, Memory>{points, grid});

@@ -1,5 +1,5 @@
 // The forms that positions take: an (n, D) View, D separate Views, or a computed input that returns
-// a Kokkos::Array; of float or double.
+// a Kokkos::Array; of float or double. In one dimension, a rank-1 View or computed numbers do too.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -31,7 +31,12 @@ bool overlaps(const Footprint& footprint, const Columns<View, D>& given) {
 
 }  // namespace detail
 
-/// Positions held as separate Views, one an axis.
+/// Positions held as separate Views, one per axis.
+template <class View>
+detail::Columns<View, 1> columns(const View& x) {
+  return {{x}};
+}
+
 template <class View>
 detail::Columns<View, 2> columns(const View& x, const View& y) {
   return {{x, y}};
@@ -74,6 +79,10 @@ struct StoredPoints {
     for (int axis = 0; axis < D; ++axis) point[axis] = axes[axis](i);
     return point;
   }
+
+  BINNACLE_INLINE void read_ahead(Count i) const {
+    for (const auto& axis : axes) prefetch(axis.data + i * axis.stride);
+  }
 };
 
 template <class F, int D>
@@ -85,7 +94,12 @@ struct ComputedPoints {
   BINNACLE_INLINE Point<D> operator()(Count i) const {
     const auto given = f(i);
     Point<D> point;
-    for (int axis = 0; axis < D; ++axis) point[axis] = given[axis];
+    if constexpr (std::is_arithmetic_v<decltype(given)>) {
+      static_assert(D == 1, "binnacle: computed positions must be Kokkos::Arrays of the grid's D");
+      point[0] = given;
+    } else {
+      for (int axis = 0; axis < D; ++axis) point[axis] = given[axis];
+    }
     return point;
   }
 };
@@ -103,6 +117,13 @@ struct PositionTraits<Exec, View, std::enable_if_t<rank_of<View>() == 2>> {
   // The data type is Real**, Real*[D] or Real[N][D].
   using Data = typename View::data_type;
   static constexpr int dimension = std::extent_v < Data, std::rank_v<Data> == 2 ? 1 : 0 > ;
+};
+
+template <class Exec, class Input>
+struct PositionTraits<Exec, Input,
+                      std::enable_if_t<is_input<Exec, Input> && is_real<ValueOf<Input>>>> {
+  static constexpr bool valid = true;
+  static constexpr int dimension = 1;
 };
 
 template <class Exec, class View, int D>
@@ -142,7 +163,8 @@ auto points_of(const std::string& call, const View& view) {
   require(view.extent(1) == D, call, "positions have ", view.extent(1), " coordinates, not ", D);
   StoredPoints<ValueOf<View>, D> points{static_cast<Count>(view.extent(0)), {}};
   for (int axis = 0; axis < D && points.n > 0; ++axis) {
-    points.axes[axis] = {view.data() + axis * view.stride(1), static_cast<Count>(view.stride(0))};
+    points.axes[axis] = {view.data() + (axis == 0 ? 0 : axis * view.stride(1)),
+                         static_cast<Count>(view.stride(0))};
   }
   return points;
 }

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "binnacle/mesh/detail/field_layout.hpp"
+#include "binnacle/mesh/detail/sample_cache.hpp"
+
+namespace binnacle {
+
+/// What deposit_stencil gives your function for one particle: where the particle is, and a way to
+/// add to the samples around it. It is valid only during that call.
+template <int D>
+class Stencil {
+ public:
+  /// The particle's cell. In a ghost layer, it is negative or past the last cell.
+  Kokkos::Array<int, D> cell;
+  /// How far through that cell the particle is along each axis, from 0 to 1.
+  Kokkos::Array<double, D> within;
+
+  /// Adds `value` to a component of the sample that is `steps` from the cell's own. That one lies
+  /// at the cell's center, or at its lower edge along a node-centered axis. No step may be longer
+  /// than the stated reach. A sample beyond the field is wrapped, or replaced by the last one.
+  BINNACLE_INLINE void add(const Kokkos::Array<int, D>& steps, int component, double value) const {
+    if (detail::debug_checks && (component < 0 || component >= layout_.components))
+      Kokkos::abort("binnacle: a stencil adds to a component that is not there");
+    detail::Count at = component * layout_.component_stride;
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      if (detail::debug_checks && (steps[axis] < -reach_ || steps[axis] > reach_))
+        Kokkos::abort("binnacle: a stencil adds to a sample beyond its reach");
+      at += layout_.axes[axis].offset(cell[axis], steps[axis]);
+    }
+    totals_.add(at, component, value);
+  }
+
+  /// The same for the first or only component.
+  BINNACLE_INLINE void add(const Kokkos::Array<int, D>& steps, double value) const {
+    add(steps, 0, value);
+  }
+
+  /// Only binnacle makes a Stencil.
+  BINNACLE_INLINE Stencil(const detail::Footing<D>& footing, int reach,
+                          const detail::FieldLayout<D>& layout, const detail::AnyTotals& totals)
+      : layout_(layout), totals_(totals), reach_(reach) {
+    BINNACLE_UNROLL
+    for (int axis = 0; axis < D; ++axis) {
+      cell[axis] = footing.anchor[axis];
+      within[axis] = footing.within[axis];
+    }
+  }
+
+ private:
+  const detail::FieldLayout<D>& layout_;
+  detail::AnyTotals totals_;
+  int reach_;
+};
+
+}  // namespace binnacle
