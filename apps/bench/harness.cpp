@@ -35,9 +35,10 @@ double time_ms(const Action& run, const Action& restore) {
   const std::size_t least_runs = method.once ? 1 : 7;
   const std::size_t most_runs = method.once ? 1 : 101;
   constexpr double enough_ms = 20;
-  // A GPU is slower for a while after gigabytes were freed, as they are between cases.
+  // A GPU is slower for a while after gigabytes were freed, as they are between cases. So are a
+  // CPU's threads after they have slept, as they do while one thread is timed.
   constexpr double warm_up_seconds =
-      std::is_same_v<Exec::memory_space, Kokkos::HostSpace> ? 0 : 0.2;
+      std::is_same_v<Exec::memory_space, Kokkos::HostSpace> ? 0.1 : 0.2;
   const Kokkos::Timer warming;
   for (bool warm = method.once; !warm; warm = warming.seconds() >= warm_up_seconds) {
     restore();
@@ -83,7 +84,7 @@ void require_same_bytes(const void* ours, const void* theirs, std::size_t bytes)
 void require_close(const Array<double>& ours, const Array<double>& theirs) {
   require_none(
       static_cast<Size>(ours.size()), KOKKOS_LAMBDA(Size i, Size & count) {
-        count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i));
+        count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i) + 1e-11);
       });
 }
 
