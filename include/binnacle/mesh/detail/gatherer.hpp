@@ -57,7 +57,13 @@ struct ByStretchPass : PlainPass {
       } else if (word >= D) {
         return component_of(source.weights, particles.first + row, word - D);
       } else if constexpr (AnyDeposit::repeatable) {
-        return pick(particles.points.axes, word)(particles.first + row);
+        // A choice among the axes themselves makes clang 21 fail for HIP.
+        double coordinate = 0;
+        BINNACLE_UNROLL
+        for (int axis = 0; axis < D; ++axis) {
+          if (axis == word) coordinate = particles.points.axes[axis](particles.first + row);
+        }
+        return coordinate;
       } else {
         return particles.copy(row, word);
       }
