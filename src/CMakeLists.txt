@@ -16,6 +16,10 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/base/system.cpp
   hdf5/base/text.cpp
   hdf5/base/values.cpp
+  hdf5/data/array.cpp
+  hdf5/data/quantity.cpp
+  hdf5/data/sources.cpp
+  hdf5/data/storage.cpp
   hdf5/formats/gadget.cpp
   hdf5/formats/h5md.cpp
   hdf5/formats/h5part.cpp
@@ -23,14 +27,10 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/formats/names.cpp
   hdf5/formats/openpmd.cpp
   hdf5/formats/plain.cpp
-  hdf5/read/array.cpp
   hdf5/read/domain.cpp
   hdf5/read/entries.cpp
   hdf5/read/file.cpp
   hdf5/read/input.cpp
-  hdf5/read/quantity.cpp
-  hdf5/read/sources.cpp
-  hdf5/read/storage.cpp
   hdf5/write/corrections.cpp
   hdf5/write/datasets.cpp
   hdf5/write/entry.cpp

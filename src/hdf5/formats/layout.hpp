@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "hdf5/read/quantity.hpp"
+#include "hdf5/data/quantity.hpp"
 
 namespace binnacle::hdf5::detail {
 

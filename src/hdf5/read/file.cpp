@@ -1,7 +1,7 @@
 #include "binnacle/hdf5/file.hpp"
 
+#include "hdf5/data/sources.hpp"
 #include "hdf5/read/input.hpp"
-#include "hdf5/read/sources.hpp"
 #include "hdf5/stream.hpp"
 
 namespace binnacle::hdf5 {

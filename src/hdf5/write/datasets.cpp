@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "hdf5/read/storage.hpp"
+#include "hdf5/data/storage.hpp"
 #include "hdf5/write/gather.hpp"
 #include "hdf5/write/output_file.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "binnacle/hdf5/detail/host.hpp"
 #include "hdf5/base/values.hpp"
-#include "hdf5/read/array.hpp"
+#include "hdf5/data/array.hpp"
 
 namespace binnacle::hdf5::detail {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "hdf5/data/sources.hpp"
 #include "hdf5/read/entries.hpp"
-#include "hdf5/read/sources.hpp"
 #include "hdf5/write/corrections.hpp"
 
 namespace binnacle::hdf5::detail {

@@ -10,8 +10,8 @@
 #include <fstream>
 
 #include "hdf5/base/text.hpp"
-#include "hdf5/read/array.hpp"
-#include "hdf5/read/storage.hpp"
+#include "hdf5/data/array.hpp"
+#include "hdf5/data/storage.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "hdf5/base/text.hpp"
-#include "hdf5/read/storage.hpp"
+#include "hdf5/data/storage.hpp"
 #include "hdf5/write/datasets.hpp"
 #include "hdf5/write/output_file.hpp"
 

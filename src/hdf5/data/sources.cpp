@@ -1,4 +1,4 @@
-#include "hdf5/read/sources.hpp"
+#include "hdf5/data/sources.hpp"
 
 #include <array>
 #include <climits>

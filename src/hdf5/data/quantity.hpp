@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "hdf5/read/array.hpp"
+#include "hdf5/data/array.hpp"
 
 namespace binnacle::hdf5::detail {
 

@@ -1,4 +1,4 @@
-#include "hdf5/read/storage.hpp"
+#include "hdf5/data/storage.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 
 #include "hdf5/base/system.hpp"
 #include "hdf5/base/values.hpp"
-#include "hdf5/read/sources.hpp"
+#include "hdf5/data/sources.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {

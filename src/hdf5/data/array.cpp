@@ -1,4 +1,4 @@
-#include "hdf5/read/array.hpp"
+#include "hdf5/data/array.hpp"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 
 #include "hdf5/base/system.hpp"
 #include "hdf5/base/values.hpp"
-#include "hdf5/read/storage.hpp"
+#include "hdf5/data/storage.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "hdf5/read/quantity.hpp"
+#include "hdf5/data/quantity.hpp"
 
 #include <algorithm>
 
