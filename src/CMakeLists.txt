@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 # A parallel HDF5 includes mpi.h and links MPI, though binnacle uses none of its parallel calls.
 set(hdf5 HDF5::HDF5)
 if(HDF5_IS_PARALLEL)
@@ -27,33 +25,43 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/formats/names.cpp
   hdf5/formats/openpmd.cpp
   hdf5/formats/plain.cpp
-  hdf5/read/domain.cpp
   hdf5/read/entries.cpp
   hdf5/read/file.cpp
   hdf5/read/input.cpp
   hdf5/write/corrections.cpp
   hdf5/write/datasets.cpp
   hdf5/write/entry.cpp
-  hdf5/write/extract.cpp
   hdf5/write/gather.cpp
   hdf5/write/output.cpp
   hdf5/write/output_file.cpp
   hdf5/write/output_rows.cpp
-  hdf5/write/pieces.cpp
   hdf5/write/places.cpp
   hdf5/write/snapshot.cpp
   hdf5/write/tree_copy.cpp
   hdf5/write/writer.cpp)
 target_include_directories(binnacle_hdf5_host PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(binnacle_hdf5_host PRIVATE cxx_std_17)
-target_link_libraries(binnacle_hdf5_host PRIVATE ${hdf5})
+target_link_libraries(binnacle_hdf5_host PRIVATE ${hdf5} ${binnacle_openmp})
+target_compile_options(binnacle_hdf5_host PRIVATE -Wno-unknown-pragmas)
 set_target_properties(binnacle_hdf5_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 binnacle_compile_options(binnacle_hdf5_host)
 
-add_library(binnacle_hdf5 STATIC hdf5/write/region.cpp $<TARGET_OBJECTS:binnacle_hdf5_host>)
+add_library(binnacle_hdf5 STATIC
+  hdf5/read/domain.cpp
+  hdf5/sets/bin_set.cpp
+  hdf5/sets/order.cpp
+  hdf5/sets/sort_set.cpp
+  hdf5/write/extract.cpp
+  $<TARGET_OBJECTS:binnacle_hdf5_host>)
 target_include_directories(binnacle_hdf5 PRIVATE .)
 target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle
-                      PRIVATE ${hdf5} ${CMAKE_THREAD_LIBS_INIT})
+                      PRIVATE ${hdf5} $<LINK_ONLY:${binnacle_openmp}>)
+if(BINNACLE_ENABLE_MPI)
+  # This file stays an object of its own, so only a program that uses it has to link MPI.
+  target_sources(binnacle_hdf5 PRIVATE hdf5/sets/mpi_ranks.cpp)
+  set_source_files_properties(hdf5/sets/mpi_ranks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(binnacle_hdf5 PRIVATE $<BUILD_INTERFACE:binnacle::mpi>)
+endif()
 set_target_properties(binnacle_hdf5 PROPERTIES POSITION_INDEPENDENT_CODE ON)
 binnacle_compile_options(binnacle_hdf5)
 binnacle_export_library(binnacle_hdf5 hdf5)

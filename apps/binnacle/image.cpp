@@ -50,7 +50,7 @@ void Image::frame(const binnacle::hdf5::Domain& box, int level) {
   sides_[1].axis = along == 2 ? 1 : 2;
   const double longest = std::max(extent(sides_[0].axis), extent(sides_[1].axis));
   if (!std::isfinite(longest)) {
-    throw binnacle::hdf5::Error("cannot draw " + file_.path() +
+    throw binnacle::hdf5::Error("cannot draw " + name_ +
                                 ": the box is wider than the largest double; give a --box");
   }
   for (Side& side : sides_) {
@@ -75,7 +75,7 @@ void Image::add(const std::array<double, 3>& point, double amount) {
   amounts_[bin(sides_[1]) * sides_[0].bins + bin(sides_[0])] += std::abs(amount);
 }
 
-std::string Image::write() {
+std::pair<double, double> Image::range() const {
   double least = HUGE_VAL;
   double most = 0;
   for (const double amount : amounts_) {
@@ -83,12 +83,17 @@ std::string Image::write() {
     least = std::min(least, amount);
     most = std::max(most, amount);
   }
+  return {least, most};
+}
+
+std::string Image::png() const {
+  const std::pair<double, double> shown = range();
   // Shade 0 is for empty bins, and the faintest others stand clear of it.
   constexpr double faintest = 24;
-  const double range = std::log(most) - std::log(least);
+  const double span = std::log(shown.second) - std::log(shown.first);
   const auto shade_of = [&](double amount) {
     if (!is_shown(amount)) return std::uint8_t{0};
-    const double share = range > 0 ? (std::log(amount) - std::log(least)) / range : 1;
+    const double share = span > 0 ? (std::log(amount) - std::log(shown.first)) / span : 1;
     return static_cast<std::uint8_t>(std::lround(faintest + (255 - faintest) * share));
   };
 
@@ -106,21 +111,24 @@ std::string Image::write() {
   for (std::size_t i = 0; i < palette.size(); ++i)
     palette[i] = colour_at(static_cast<double>(i) / 255);
 
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = static_cast<png_uint_32>(across.pixels);
-  png.height = static_cast<png_uint_32>(up.pixels);
-  png.format = PNG_FORMAT_RGB_COLORMAP;
-  png.colormap_entries = palette.size();
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  png_image header{};
+  header.version = PNG_IMAGE_VERSION;
+  header.width = static_cast<png_uint_32>(across.pixels);
+  header.height = static_cast<png_uint_32>(up.pixels);
+  header.format = PNG_FORMAT_RGB_COLORMAP;
+  header.colormap_entries = palette.size();
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, shades.data(), 0, palette.data()) ==
-      0) {
-    throw binnacle::hdf5::Error("cannot write " + file_.path() + ": " + png.message);
+  if (png_image_write_to_memory(&header, bytes.data(), &size, 0, shades.data(), 0,
+                                palette.data()) == 0) {
+    throw binnacle::hdf5::Error("cannot write " + name_ + ": " + header.message);
   }
   bytes.resize(size);
-  file_.write(bytes);
+  return bytes;
+}
 
+std::string Image::caption() const {
+  const auto [least, most] = range();
   if (most == 0) return "image: empty";
   double area = 1;
   for (const Side& side : sides_) {

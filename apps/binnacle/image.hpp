@@ -3,26 +3,28 @@
 
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "binnacle/hdf5/file.hpp"
-#include "hdf5/base/pending_file.hpp"
 
 namespace cli {
 
-/// It looks along z, or along an axis of zero extent. It gets its name in `commit`.
+/// It looks along z, or along an axis of zero extent.
 class Image {
  public:
-  Image(const std::string& path, bool replace) : file_(path, replace) {}
+  /// `name` is for error messages.
+  explicit Image(std::string name) : name_(std::move(name)) {}
 
   /// The first call fixes what is shown: this box, in cells of this level or as fine as fits.
   void frame(const binnacle::hdf5::Domain& box, int level);
 
   void add(const std::array<double, 3>& point, double amount);
 
-  /// Returns a line that gives the colour scale.
-  std::string write();
-  void commit() { file_.commit(); }
+  /// A line that gives the colour scale.
+  std::string caption() const;
+  /// The bytes of the file.
+  std::string png() const;
 
  private:
   /// The horizontal or the vertical of the picture.
@@ -34,7 +36,10 @@ class Image {
     std::size_t bins = 0;
   };
 
-  binnacle::hdf5::detail::PendingFile file_;
+  /// The least and the greatest of the amounts that are shown.
+  std::pair<double, double> range() const;
+
+  std::string name_;
   std::array<Side, 2> sides_;
   std::vector<double> amounts_;
 };

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "commands.hpp"
+#include "command.hpp"
 
 namespace cli {
 namespace {
@@ -68,31 +68,51 @@ void print_set(const hdf5::Set& set, const hdf5::Domain& box) {
   }
 }
 
+class Info : public Command {
+ public:
+  explicit Info(CLI::App& app)
+      : Command(app, "info", "Show a file's sets, counts, box and fields",
+                "  binnacle info snap_010.0.hdf5\n"
+                "  binnacle info table.h5 --positions px,py,pz --json") {
+    flags.add_flag("--json", is_json_, "Write JSON");
+  }
+
+  bool is_quiet() const override { return is_json_; }
+
+  void work(const Run& run) const override {
+    Report& report = run.report;
+    const hdf5::File file = input_.open(run);
+    const std::vector<hdf5::Set>& sets = file.sets();
+    report.begin("box");
+    std::vector<hdf5::Domain> boxes;
+    for (const hdf5::Set& set : sets) {
+      boxes.push_back(file.domain(set));
+      report.progress(static_cast<double>(boxes.size()) / static_cast<double>(sets.size()));
+    }
+    report.erase_bar();
+
+    if (!is_json_) {
+      std::printf("%s: %s\n", printable(input_.path).c_str(), file.format().c_str());
+      for (std::size_t i = 0; i < sets.size(); ++i) print_set(sets[i], boxes[i]);
+      report.note("");
+      return;
+    }
+    Json json;
+    json["file"] = input_.path;
+    json["format"] = file.format();
+    json["back_end"] = report.back_end();
+    for (std::size_t i = 0; i < sets.size(); ++i)
+      json["sets"].push_back(json_of(sets[i], boxes[i]));
+    std::puts(json.dump(2, ' ', true, Json::error_handler_t::replace).c_str());
+  }
+
+ private:
+  Input input_{flags};
+  bool is_json_ = false;
+};
+
 }  // namespace
 
-void info(const Arguments& arguments, const Ranks&, Report& report) {
-  const hdf5::File file = open_input(arguments, report);
-  const std::vector<hdf5::Set>& sets = file.sets();
-  report.begin("box");
-  std::vector<hdf5::Domain> boxes;
-  for (const hdf5::Set& set : sets) {
-    boxes.push_back(file.domain(set));
-    report.progress(static_cast<double>(boxes.size()) / static_cast<double>(sets.size()));
-  }
-  report.erase_bar();
-
-  if (!arguments.json) {
-    std::printf("%s: %s\n", printable(arguments.input).c_str(), file.format().c_str());
-    for (std::size_t i = 0; i < sets.size(); ++i) print_set(sets[i], boxes[i]);
-    report.note("");
-    return;
-  }
-  Json json;
-  json["file"] = arguments.input;
-  json["format"] = file.format();
-  json["back_end"] = report.back_end();
-  for (std::size_t i = 0; i < sets.size(); ++i) json["sets"].push_back(json_of(sets[i], boxes[i]));
-  std::puts(json.dump(2, ' ', true, Json::error_handler_t::replace).c_str());
-}
+std::unique_ptr<Command> info_command(CLI::App& app) { return std::make_unique<Info>(app); }
 
 }  // namespace cli

@@ -1,33 +1,13 @@
 #include <clocale>
-#include <cstdlib>
 #include <iostream>
 #include <string_view>
 
-#include "runtime.hpp"
+#include "run.hpp"
 #include "supervisor.hpp"
 
 namespace {
 
-/// This process's place among those that a launcher has started.
-struct Launch {
-  bool has_peers = false;
-  bool leads = true;
-};
-
-/// Asks the environment, because starting MPI takes longer than many whole runs.
-Launch find_launch() {
-#ifdef BINNACLE_CLI_MPI
-  const auto first_of = [](std::initializer_list<const char*> names) -> std::string_view {
-    for (const char* name : names) {
-      if (const char* value = std::getenv(name)) return value;
-    }
-    return "";
-  };
-  const std::string_view rank = first_of({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"});
-  if (!rank.empty()) return {first_of({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) != "1", rank == "0"};
-#endif
-  return {};
-}
+constexpr int usage_status = 2;
 
 int start(int argc, char** argv) {
   std::vector<const char*> own;
@@ -39,22 +19,54 @@ int start(int argc, char** argv) {
       own.push_back(argv[i]);
     }
   }
-  const Launch launch = find_launch();
+  cli::Launch launch = cli::find_launch();
   if (own.size() == 1 && !for_kokkos.empty()) {
     if (launch.leads) cli::pass_to_kokkos(for_kokkos);
     return 0;
   }
 
-  cli::Arguments arguments;
-  std::ostream nowhere(nullptr);
-  if (const auto status = cli::parse(own, arguments, launch.leads ? std::cout : nowhere,
-                                     launch.leads ? std::cerr : nowhere)) {
-    return launch.leads ? *status : 0;
+  CLI::App app("Sorts the particles of HDF5 files along a curve, and adds them up per cell.",
+               "binnacle");
+  app.set_version_flag("--version", "binnacle " BINNACLE_VERSION);
+  bool is_quiet = false;
+  bool has_no_watchdog = false;
+  app.add_flag("-q,--quiet", is_quiet, "Print only warnings and errors");
+  app.add_flag("--no-watchdog", has_no_watchdog,
+               "Never stop HDF5 when it seems to be caught in a loop");
+  app.require_subcommand(0, 1);
+  const std::unique_ptr<cli::Command> commands[] = {
+      cli::generate_command(app), cli::info_command(app), cli::sort_command(app),
+      cli::cells_command(app), cli::extract_command(app)};
+  app.footer(
+      "Examples:\n"
+      "  binnacle generate sphere.hdf5 --model plummer -n 1000000\n"
+      "  binnacle info sphere.hdf5\n"
+      "  binnacle sort sphere.hdf5 sorted.hdf5\n"
+      "  binnacle cells sorted.hdf5 cells.hdf5 --level 9 --image density.png\n"
+      "  binnacle extract sorted.hdf5 core.hdf5 --region=-1,1,-1,1,-1,1\n\n"
+      "Each command has a --help. Flags that start with --kokkos- go to Kokkos.");
+
+  const cli::Command* command = nullptr;
+  try {
+    app.parse(static_cast<int>(own.size()), own.data());
+    for (const auto& each : commands) {
+      if (each->is_chosen()) command = each.get();
+    }
+    if (command == nullptr) throw CLI::RequiredError("A command");
+  } catch (const CLI::Success& request) {
+    return launch.leads ? app.exit(request) : 0;
+  } catch (const CLI::ParseError& error) {
+    if (!launch.leads) return 0;
+    std::cerr << "binnacle: " << cli::printable(error.what()) << " (see --help)\n";
+    return usage_status;
   }
-  const bool is_shared = arguments.command == cli::sort || arguments.command == cli::cells;
-  if (!launch.leads && !is_shared) return 0;
-  return cli::supervise({launch.leads, !arguments.no_watchdog}, [&](int terminal) {
-    return cli::run(arguments, for_kokkos, launch.has_peers && is_shared, terminal);
+
+  if (!command->is_shared()) {
+    if (!launch.leads) return 0;
+    launch.has_peers = false;
+  }
+  return cli::supervise({launch.leads, !has_no_watchdog}, [&](int terminal) {
+    return cli::run(*command, for_kokkos, launch, is_quiet || command->is_quiet(), terminal);
   });
 }
 

@@ -20,17 +20,16 @@
 #include <new>
 #include <system_error>
 
-#include "hdf5/base/journal.hpp"
+#include "journal.hpp"
 #include "report.hpp"
 #include "watchdog.hpp"
 
 namespace cli {
 namespace {
 
-using binnacle::hdf5::detail::Journal;
-
 constexpr std::array<int, 3> interrupts = {SIGINT, SIGTERM, SIGHUP};
 volatile std::sig_atomic_t is_interrupted = 0;
+Journal* workers_journal = nullptr;
 
 void require(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), "cannot start");
@@ -126,7 +125,7 @@ int report_failure(const std::string& cause) {
 
 void begin_finishing() {
   handle_interrupts(SIG_IGN);
-  binnacle::hdf5::detail::journal->is_finishing = true;
+  workers_journal->is_finishing = true;
 }
 
 int supervise(const Supervision& supervision, const std::function<int(int)>& work) {
@@ -160,7 +159,8 @@ int supervise(const Supervision& supervision, const std::function<int(int)>& wor
   std::signal(SIGXFSZ, SIG_IGN);
   const int terminal = isatty(STDERR_FILENO) != 0 ? dup(STDERR_FILENO) : -1;
   require(dup2(messages[1], STDERR_FILENO) >= 0);
-  binnacle::hdf5::detail::journal = journal;
+  workers_journal = journal;
+  binnacle::hdf5::set_monitor(journal);
   return work(terminal);
 }
 

@@ -33,25 +33,25 @@ std::uint64_t reads_and_writes(const std::string& folder) {
 
 }  // namespace
 
-Watchdog::Watchdog(pid_t worker, const binnacle::hdf5::detail::Journal& journal)
+Watchdog::Watchdog(pid_t worker, const Journal& journal)
     : folder_("/proc/" + std::to_string(worker) + "/task/" + std::to_string(worker)),
       journal_(journal) {}
 
 bool Watchdog::barks() {
   constexpr double least_seconds = 5;
-  constexpr double slowest_bytes_a_second = 1e6;
+  constexpr double slowest_bytes_per_second = 1e6;
   // At level 9, deflate falls to some hundred kilobytes per second on data that it finds hard.
-  constexpr double slowest_filter_bytes_a_second = 1e4;
+  constexpr double slowest_filter_bytes_per_second = 1e4;
   const double now = user_seconds(folder_);
   const std::uint64_t calls = reads_and_writes(folder_);
   const std::uint64_t progress = journal_.steps + calls;
-  if (journal_.depth == 0 || calls == 0 || progress != progress_) {
+  if (journal_.anything.depth == 0 || calls == 0 || progress != progress_) {
     progress_ = progress;
     since_ = now;
   }
-  const double filtered_bytes = journal_.filter_depth > 0 ? journal_.filtered_bytes.load() : 0;
-  return now - since_ > least_seconds + journal_.bytes / slowest_bytes_a_second +
-                            filtered_bytes / slowest_filter_bytes_a_second;
+  const double filtered_bytes = journal_.filters.depth > 0 ? journal_.filters.bytes.load() : 0;
+  return now - since_ > least_seconds + journal_.anything.bytes / slowest_bytes_per_second +
+                            filtered_bytes / slowest_filter_bytes_per_second;
 }
 
 }  // namespace cli

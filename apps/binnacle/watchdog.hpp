@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "hdf5/base/journal.hpp"
+#include "journal.hpp"
 
 namespace cli {
 
@@ -15,14 +15,14 @@ namespace cli {
 /// The watchdog needs Linux's /proc, and never barks without it.
 class Watchdog {
  public:
-  Watchdog(pid_t worker, const binnacle::hdf5::detail::Journal& journal);
+  Watchdog(pid_t worker, const Journal& journal);
 
   /// Whether the worker has computed without progress for far longer than its data can explain.
   bool barks();
 
  private:
   std::string folder_;
-  const binnacle::hdf5::detail::Journal& journal_;
+  const Journal& journal_;
   std::uint64_t progress_ = 0;
   double since_ = 0;
 };

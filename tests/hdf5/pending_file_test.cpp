@@ -10,12 +10,13 @@
 
 TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
   namespace fs = std::filesystem;
+  using binnacle::hdf5::WriteOptions;
   using binnacle::hdf5::detail::PendingFile;
   const fs::path folder =
       fs::temp_directory_path() / ("binnacle-pending-" + std::to_string(std::random_device()()));
   const std::string path = folder / "out";
-  const auto begun = [&](const char* text, bool replace, bool nameless) {
-    PendingFile file(path, replace, nameless);
+  const auto begun = [&](const char* text, const WriteOptions& options, bool nameless) {
+    PendingFile file(path, options, nameless);
     file.write(text);
     return file;
   };
@@ -30,10 +31,10 @@ TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
     fs::create_directory(folder);
     // Both have found the name free before either takes it.
     std::vector<std::function<void()>> commits;
-    binnacle::hdf5::detail::held_commits = &commits;
-    begun("first", false, nameless).commit();
-    begun("second", false, nameless).commit();
-    binnacle::hdf5::detail::held_commits = nullptr;
+    WriteOptions postponed;
+    postponed.postpone = [&](const std::function<void()>& commit) { commits.push_back(commit); };
+    begun("first", postponed, nameless).commit();
+    begun("second", postponed, nameless).commit();
     commits[0]();
     REQUIRE_THROWS_WITH(commits[1](), test::mentions("exists"));
     commits.clear();
@@ -41,9 +42,9 @@ TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
 
     const fs::perms mode = fs::perms::owner_read | fs::perms::group_read;
     fs::permissions(path, mode);
-    begun("abandoned", true, nameless);
+    begun("abandoned", {true, nullptr}, nameless);
     REQUIRE(is_alone_with("first"));
-    begun("third", true, nameless).commit();
+    begun("third", {true, nullptr}, nameless).commit();
     REQUIRE(is_alone_with("third"));
     REQUIRE(fs::status(path).permissions() == mode);
     fs::remove_all(folder);

@@ -255,7 +255,8 @@ struct Fill {
 
 struct Iota {
   Count* data;
-  BINNACLE_INLINE void operator()(Count i) const { data[i] = i; }
+  Count first = 0;
+  BINNACLE_INLINE void operator()(Count i) const { data[i] = first + i; }
 };
 
 }  // namespace binnacle::detail

@@ -9,6 +9,10 @@
 #include <string>
 #include <vector>
 
+namespace binnacle::mpi {
+class Communicator;
+}
+
 namespace binnacle::hdf5 {
 
 namespace detail {
@@ -74,12 +78,17 @@ class File {
  public:
   explicit File(const std::string& path, const ReadOptions& options = {});
 
+  /// Collective. The ranks of `comm` share the file: every call that takes it or something made
+  /// from it is collective too, but for `read`. Rank 0 alone writes. This needs binnacle::mpi.
+  File(const mpi::Communicator& comm, const std::string& path, const ReadOptions& options = {});
+
   const std::string& format() const;
 
   /// The selected sets, in the format's order.
   const std::vector<Set>& sets() const;
 
-  /// The box of a set. An open axis spans all the sets of that step, whose positions are read once.
+  /// The box of a set. An open axis spans all the sets of that step. Their positions are read for
+  /// that once, unless `read` has gone through them in order already.
   Domain domain(const Set& set) const;
 
   /// What was odd about the file but did not stop the reading.

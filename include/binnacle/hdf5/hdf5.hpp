@@ -1,5 +1,8 @@
 // Reading particle files into Views, and writing them from Views. Every call takes an execution
 // space instance, waits for the work given to it, and has finished when it returns.
+//
+// If the File was opened on a communicator, `write_rows`, `write_cells` and `write_quantity` take a
+// part from each rank, and the parts follow one another in rank order.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +13,7 @@
 #include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/hdf5/detail/staging.hpp"
 #include "binnacle/hdf5/file.hpp"
+#include "binnacle/hdf5/sets.hpp"
 #include "binnacle/hdf5/writer.hpp"
 #include "binnacle/space/curve_keys.hpp"
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "binnacle/hdf5/file.hpp"
@@ -13,12 +14,17 @@ namespace binnacle::hdf5 {
 
 namespace detail {
 class Output;
+class PendingFile;
 class SnapshotOutput;
 }  // namespace detail
 
 struct WriteOptions {
   bool replace = false;                  ///< whether an existing file may be replaced
   std::function<void(double)> progress;  ///< is told the share of the rows that has been written
+
+  /// If this is set, a commit finishes the file but does not name it. This is handed a function
+  /// that does, so that a program can name its files after everything else that may fail.
+  std::function<void(std::function<void()> give_name)> postpone = nullptr;
 };
 
 /// A file made from another. It gets its name in `commit`; without that call nothing is left.
@@ -32,12 +38,28 @@ class Writer {
   Writer(const File& file, const std::string& path, Contents contents,
          const WriteOptions& options = {});
 
-  /// Returns warnings about what was left out or may have become false.
+  /// Returns warnings about what was left out or may have become false. Of several ranks, only the
+  /// first gets them.
   std::vector<std::string> commit();
 
  private:
   friend class detail::Output;
-  std::shared_ptr<detail::Output> output_;
+  File file_;
+  std::shared_ptr<detail::Output> output_;  ///< null on ranks other than the first
+};
+
+/// A file of any format that is made from `file`, such as a picture. It is kept as safe as that of
+/// a Writer: it never replaces a part of the input, and without `commit` nothing is left.
+class BytesWriter {
+ public:
+  BytesWriter(const File& file, const std::string& path, const WriteOptions& options = {});
+
+  /// Writes the whole file and names it. Of several ranks, only the first one's bytes count.
+  void commit(std::string_view bytes);
+
+ private:
+  File file_;
+  std::shared_ptr<detail::PendingFile> pending_;
 };
 
 /// A GADGET-style snapshot of `count` particles, which `write_particles` fills range by range.

@@ -99,6 +99,17 @@ struct Box {
 
 namespace detail {
 
+/// The image of `x` in [lower, upper) if the axis is periodic, and otherwise `x`.
+template <int D>
+BINNACLE_INLINE double image_in(const Box<D>& box, int axis, double x) {
+  const double lower = box.lower[axis];
+  const double upper = box.upper[axis];
+  if (!box.periodic[axis] || (lower <= x && x < upper)) return x;
+  const double rest = ::fmod(x - lower, upper - lower);
+  const double image = (rest < 0 ? upper : lower) + rest;
+  return image < upper ? image : ::nextafter(upper, lower);
+}
+
 template <int D>
 void require_valid(const std::string& call, const Box<D>& box) {
   for (int axis = 0; axis < D; ++axis) {

@@ -20,6 +20,7 @@ Stack read_stack() {
   return H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_error, &stack) < 0 ? Stack{} : stack;
 }
 
+Monitor* installed_monitor = nullptr;
 bool has_failed_to_close = false;
 
 int close_identifier(hid_t id) {
@@ -30,6 +31,12 @@ int close_identifier(hid_t id) {
 }
 
 }  // namespace
+
+Monitor& monitor() {
+  // It is never destroyed, because a static File may be closed after it.
+  static auto* const idle = new Monitor;
+  return installed_monitor != nullptr ? *installed_monitor : *idle;
+}
 
 std::string last_cause() {
   // Without memory, HDF5 may blame whichever step it had reached, or fail to record any.
@@ -54,15 +61,14 @@ std::string last_cause() {
 bool last_call_looped() { return read_stack().looped; }
 
 Silence::Silence() {
-  note_step();
-  if (journal != nullptr) ++journal->depth;
+  monitor().enter(Monitor::Work::anything);
   H5Eget_auto2(H5E_DEFAULT, &printer_, &data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
 Silence::~Silence() {
   H5Eset_auto2(H5E_DEFAULT, printer_, data_);
-  if (journal != nullptr) --journal->depth;
+  monitor().leave(Monitor::Work::anything);
 }
 
 Handle::~Handle() {
@@ -89,3 +95,5 @@ Handle make_space(const Shape& shape) {
 }
 
 }  // namespace binnacle::hdf5::detail
+
+void binnacle::hdf5::set_monitor(Monitor* monitor) { detail::installed_monitor = monitor; }

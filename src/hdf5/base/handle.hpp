@@ -9,9 +9,21 @@
 #include <vector>
 
 #include "binnacle/hdf5/file.hpp"
-#include "hdf5/base/journal.hpp"
+#include "binnacle/hdf5/monitor.hpp"
 
 namespace binnacle::hdf5::detail {
+
+/// The monitor that the program has set, or else one that does nothing.
+Monitor& monitor();
+
+/// Spans a call in which HDF5 may decode or encode chunks.
+class MayRunFilters {
+ public:
+  MayRunFilters() { monitor().enter(Monitor::Work::filters); }
+  MayRunFilters(const MayRunFilters&) = delete;
+  MayRunFilters& operator=(const MayRunFilters&) = delete;
+  ~MayRunFilters() { monitor().leave(Monitor::Work::filters); }
+};
 
 /// An HDF5 call failed. The message is the bare cause, which `in_context` completes.
 class CallFailed : public Error {
@@ -27,7 +39,7 @@ bool last_call_looped();
 
 template <class Result>
 Result check(Result result) {
-  note_step();
+  monitor().step();
   if (result < 0) throw CallFailed(last_cause());
   errno = 0;  // last_cause reads it
   return result;

@@ -12,8 +12,7 @@
 #include <random>
 #include <utility>
 
-#include "binnacle/hdf5/file.hpp"
-#include "hdf5/base/journal.hpp"
+#include "hdf5/base/handle.hpp"
 
 namespace binnacle::hdf5::detail {
 
@@ -28,7 +27,7 @@ class PendingFile::State {
         replace_(replace) {
     // Until it gets the old file's mode, the new one must be no more public than that may be.
     mode_ = replaces_a_file() ? 0600 : 0666;
-    if (journal != nullptr && !journal->add_temporary(temporary_)) fail(ENAMETOOLONG);
+    monitor().temporary(temporary_);
     if (may_be_nameless) create_nameless();
     if (nameless_ < 0) create_named();
   }
@@ -103,7 +102,7 @@ class PendingFile::State {
 
  private:
   [[noreturn]] void fail(int cause) const {
-    if (cause == EEXIST) throw Error(path + " exists: give --force to replace it");
+    if (cause == EEXIST) throw Error(path + " exists: give WriteOptions::replace to replace it");
     throw Error("cannot write " + path + ": " + std::strerror(cause));
   }
 
@@ -151,8 +150,9 @@ class PendingFile::State {
   bool has_temporary_name_ = false;
 };
 
-PendingFile::PendingFile(const std::string& path, bool replace, bool may_be_nameless)
-    : state_(std::make_shared<State>(path, replace, may_be_nameless)) {}
+PendingFile::PendingFile(const std::string& path, const WriteOptions& options, bool may_be_nameless)
+    : state_(std::make_shared<State>(path, options.replace, may_be_nameless)),
+      postpone_(options.postpone) {}
 
 const std::string& PendingFile::path() const { return state_->path; }
 
@@ -164,8 +164,8 @@ void PendingFile::write(std::string_view bytes) { state_->write(bytes, 0); }
 
 void PendingFile::commit() {
   state_->seal();
-  if (held_commits == nullptr) return state_->give_name();
-  held_commits->emplace_back([state = state_] { state->give_name(); });
+  if (!postpone_) return state_->give_name();
+  postpone_([state = state_] { state->give_name(); });
 }
 
 }  // namespace binnacle::hdf5::detail

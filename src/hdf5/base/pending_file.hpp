@@ -5,7 +5,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "binnacle/hdf5/writer.hpp"
 
 namespace binnacle::hdf5::detail {
 
@@ -15,7 +16,7 @@ namespace binnacle::hdf5::detail {
 class PendingFile {
  public:
   /// Without `may_be_nameless` it behaves as on a file system that has no nameless files.
-  PendingFile(const std::string& path, bool replace, bool may_be_nameless = true);
+  PendingFile(const std::string& path, const WriteOptions& options, bool may_be_nameless = true);
 
   const std::string& path() const;
 
@@ -26,18 +27,15 @@ class PendingFile {
   /// Writes the first bytes of the file.
   void write(std::string_view bytes);
 
-  /// Gives the file its name, unless `held_commits` is set. Without `replace`, it is an Error if
-  /// any other process has taken the name by then. A file that is replaced passes on its mode, and
-  /// is there until the new one is on the disk.
+  /// Gives the file its name, or leaves that to the options' `postpone`. Without their `replace`,
+  /// it is an Error if any other process has taken the name by then. A file that is replaced passes
+  /// on its mode, and is there until the new one is on the disk.
   void commit();
 
  private:
   class State;
   std::shared_ptr<State> state_;
+  decltype(WriteOptions::postpone) postpone_;
 };
-
-/// If this is not null, `commit` adds the step that names the file to it. A program can thus name
-/// its files last, after everything else that may fail.
-inline std::vector<std::function<void()>>* held_commits = nullptr;
 
 }  // namespace binnacle::hdf5::detail

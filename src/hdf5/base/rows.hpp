@@ -1,7 +1,9 @@
 // Ranges of rows.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,9 @@ struct Rows {
 
   std::int64_t size() const { return end - begin; }
 };
+
+/// Is handed a range of rows and their bytes.
+using BlockUser = std::function<void(Rows, const std::byte*)>;
 
 std::int64_t total_size(const std::vector<Rows>& ranges);
 

@@ -6,13 +6,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstdio>
+#include <exception>
 #include <fstream>
-#include <future>
 #include <memory>
-#include <thread>
-#include <vector>
 
 #include "binnacle/hdf5/file.hpp"
 
@@ -57,24 +54,24 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
 #endif
 }
 
-int copying_threads() {
-  // One thread writes what the others prepare, and it cannot keep up with more.
-  static const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  return static_cast<int>(threads);
-}
-
-void for_each_block_at_once(Rows all, const std::function<void(Rows)>& work, std::int64_t size) {
-  std::atomic<std::int64_t> next{all.begin};
-  const auto take_blocks = [&] {
-    for (std::int64_t begin = 0; (begin = next.fetch_add(size)) < all.end;) {
+// The threads are not Kokkos's, because a GPU or serial build of Kokkos has none on the host.
+void for_each_block_at_once(Rows all, const std::function<void(Rows)>& work, std::int64_t size,
+                            const std::function<void()>& meanwhile) {
+  std::exception_ptr failure;
+#pragma omp parallel if (all.size() > size)
+  {
+#pragma omp master
+    try {
+      if (meanwhile) meanwhile();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+#pragma omp for schedule(dynamic) nowait
+    for (std::int64_t begin = all.begin; begin < all.end; begin += size) {
       work({begin, std::min(begin + size, all.end)});
     }
-  };
-  std::vector<std::future<void>> helpers;
-  for (int i = 1; i < copying_threads() && i * size < all.size(); ++i) {
-    helpers.push_back(std::async(take_blocks));
   }
-  take_blocks();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -128,7 +128,7 @@ Values::Values(Handle type, std::size_t count, const std::string& what, Room* ro
       holds_pointers_(contains(type_, is_pointer)) {
   const double bytes = static_cast<double>(count_) * static_cast<double>(size_);
   require_memory(bytes, what);
-  note_bytes(bytes);
+  monitor().expect(Monitor::Work::anything, bytes);
   data_ = (room != nullptr ? *room : own_).at_least(count_ * size_);
   if (holds_pointers_) std::memset(data(), 0, count_ * size_);
 }

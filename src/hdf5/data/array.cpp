@@ -131,8 +131,12 @@ std::int64_t Array::row_elements() const {
   return static_cast<std::int64_t>(elements);
 }
 
+std::size_t Array::row_bytes() const {
+  return static_cast<std::size_t>(row_elements()) * size_of(type_);
+}
+
 void Array::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) const {
-  const auto row_bytes = row_elements() * static_cast<std::int64_t>(size_of(memory_type));
+  const auto stride = row_elements() * static_cast<std::int64_t>(size_of(memory_type));
   for (std::size_t i = 0; i < pieces_.size(); ++i) {
     const Piece& piece = pieces_[i];
     const Rows part{std::max(rows.begin, piece.rows.begin), std::min(rows.end, piece.rows.end)};
@@ -145,7 +149,7 @@ void Array::read(std::int64_t frame, Rows rows, hid_t memory_type, void* to) con
         open_piece_ = i;
       }
       open_.read(frame, {part.begin - piece.rows.begin, part.end - piece.rows.begin}, memory_type,
-                 static_cast<std::byte*>(to) + (part.begin - rows.begin) * row_bytes);
+                 static_cast<std::byte*>(to) + (part.begin - rows.begin) * stride);
     });
     if (part.end == piece.rows.end && frame + 1 == frames()) release();
   }

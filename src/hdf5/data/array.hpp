@@ -54,6 +54,8 @@ class Array {
   std::int64_t rows() const { return static_cast<std::int64_t>(shape_[row_axis_]); }
   std::int64_t frames() const { return row_axis_ == 0 ? 1 : static_cast<std::int64_t>(shape_[0]); }
   std::int64_t row_elements() const;
+  /// The bytes of one row in one frame.
+  std::size_t row_bytes() const;
   bool is_joined() const { return pieces_.size() > 1; }
 
   /// The dataset whose type, storage and attributes stand for all the pieces.

@@ -100,7 +100,7 @@ Chunking verify_storage(const Node& dataset) {
   if (claimed > best_compression * stored) {
     require_memory(claimed, "the shape of " + dataset.path() + ", which is not backed by data,");
   }
-  note_bytes(claimed);
+  monitor().expect(Monitor::Work::anything, claimed);
   return chunking;
 }
 
@@ -110,7 +110,8 @@ void note_filters(const Node& dataset) {
   // A variable-length value is 16 bytes in a chunk, and may be fewer in memory.
   const std::size_t size =
       std::max<std::size_t>(size_of(dataset.type()), is_portable(dataset.type()) ? 1 : 16);
-  note_filtered_bytes(static_cast<double>(size) * elements_in(chunk_of(creation)));
+  monitor().expect(Monitor::Work::filters,
+                   static_cast<double>(size) * elements_in(chunk_of(creation)));
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -29,7 +29,7 @@ bool is_external(hid_t creation);
 /// far past what is stored.
 Chunking verify_storage(const Node& dataset);
 
-/// Tells the supervisor, if the dataset has filters, how large a chunk they have to work on.
+/// Tells the monitor, if the dataset has filters, how large a chunk they have to work on.
 void note_filters(const Node& dataset);
 
 }  // namespace binnacle::hdf5::detail

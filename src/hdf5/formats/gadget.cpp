@@ -64,7 +64,7 @@ Domain read_box(const Node& root, std::string& problem) {
     const std::string letter(1, "XYZ"[axis]);
     const std::string stretch = "LONG_" + letter;
     if (config.has(stretch) && config.numbers(stretch).empty()) {
-      problem = "/Config@" + stretch + " is not a number: give --box";
+      problem = "/Config@" + stretch + " is not a number: give ReadOptions::box";
     }
     box.upper[axis] = sides[std::min(axis, sides.size() - 1)] * config.number(stretch, 1) /
                       std::exp2(config.number(stretch + "_BITS"));

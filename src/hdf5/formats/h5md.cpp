@@ -128,7 +128,7 @@ void add_box(const Node& box, Moment moment, SetLayout& set) {
     set.box.periodic[axis] = axis < boundary.size() && lower_case(boundary[axis]) == "periodic";
     if (!is_matrix && edges.size() != dimension) {
       set.box_problem = box.path() + " has no edges for step " + std::to_string(set.info.step) +
-                        ": give --box, or --periodic none";
+                        ": give ReadOptions::box, or ReadOptions::periodic = \"\"";
       continue;
     }
     set.box.upper[axis] = edges[is_matrix ? axis * (dimension + 1) : axis];
@@ -137,7 +137,7 @@ void add_box(const Node& box, Moment moment, SetLayout& set) {
           std::abs(edges[axis * dimension + other]) > noise * set.box.upper[axis]) {
         set.box_problem = box.path() +
                           " is skewed, and only rectangular boxes can be periodic: give "
-                          "--periodic none";
+                          "ReadOptions::periodic = \"\"";
       }
     }
   }

@@ -59,7 +59,7 @@ void SetLayout::assign_positions(std::vector<Quantity> parts, const std::string&
   const Field given = stack(parts, name).field;
   if (given.components > 3) {
     throw Error(given.name + " in " + info.path + " has " + std::to_string(given.components) +
-                " components, and positions have at most 3: give --positions");
+                " components, and positions have at most 3: give ReadOptions::positions");
   }
   if (given.components == 1) parts.push_back(constant_quantity("", 0));
   role(Role::positions) = stack(parts, given.name);
@@ -119,7 +119,7 @@ std::vector<std::pair<std::int64_t, std::string>> numbered_groups(const Node& pa
 std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& owner) {
   if (frame >= -count && frame < count) return frame < 0 ? frame + count : frame;
   throw Error(owner + " has no frame " + std::to_string(frame) + ": it has " +
-              std::to_string(count) + ", and --frame counts them from 0");
+              std::to_string(count) + ", and ReadOptions::frame counts them from 0");
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -23,7 +23,7 @@ struct SetLayout {
   std::vector<std::string> row_lists;  ///< datasets whose values are row numbers
   std::vector<std::string> cautions;   ///< warnings for whoever moves the rows
 
-  // Faults are kept until they matter, so that a flag can steer round them.
+  // Faults are kept until they matter, so that an option can steer round them.
   std::string problem;
   std::string box_problem;
   bool selected = false;
@@ -106,7 +106,7 @@ std::vector<std::pair<std::int64_t, std::string>> numbered_groups(const Node& pa
                                                                   const std::string& prefix,
                                                                   const std::string& suffix = "");
 
-/// The place of a `--frame` among `count` frames.
+/// The place of the options' `frame` among `count` frames.
 std::int64_t frame_index(std::int64_t frame, std::int64_t count, const std::string& owner);
 
 }  // namespace binnacle::hdf5::detail

@@ -92,7 +92,7 @@ void assign_by_names(SetLayout& set, const Request& request) {
   } else if (positions.size() > 1 && request.positions_of(set.info.path).empty()) {
     std::string choices;
     for (const Candidate& names : positions) {
-      choices += choices.empty() ? "--positions " : " or --positions ";
+      choices += choices.empty() ? "ReadOptions::positions " : " or ReadOptions::positions ";
       for (const std::string& name : names) choices += name + (&name == &names.back() ? "" : ",");
     }
     throw Error(set.info.path + " has several candidates for positions: give " + choices);

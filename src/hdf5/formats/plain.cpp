@@ -264,7 +264,7 @@ class Finder {
     if (shaped.size() == 1) return shaped.front();
     if (all.empty()) throw Error(root_.file() + " holds no particles");
     throw Error("cannot tell the positions in " + root_.file() +
-                ": give --positions with one (N, D) dataset or a column an axis, from " +
+                ": give ReadOptions::positions with one (N, D) dataset or a column an axis, from " +
                 listing(shaped.empty() ? all : shaped));
   }
 

@@ -1,10 +1,52 @@
 // The box of a set, from what the file and the overrides say and from the positions.
 #include <cmath>
+#include <mutex>
 
+#include "binnacle/space/bounding_box.hpp"
+#include "hdf5/base/system.hpp"
 #include "hdf5/read/input.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
+
+using Extent = binnacle::detail::Extent<3>;
+
+Extent no_extent() { return binnacle::detail::identity<Extent>(Extent{}); }
+
+/// A 2-D point repeats its second coordinate.
+binnacle::detail::Point<3> point_at(const double* p, int dimension) {
+  return {{p[0], p[1], p[dimension - 1]}};
+}
+
+/// Widens `extent` by the finite ones of `count` points, and tells whether all are finite.
+bool widen(Extent& extent, const double* points, std::int64_t count, int dimension) {
+  Extent wider = extent;
+  bool are_finite = true;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto p = point_at(points + i * dimension, dimension);
+    if (binnacle::detail::is_finite_point<3>(p)) {
+      wider.join(wider, {{p[0], p[1], p[2]}, {p[0], p[1], p[2]}});
+    } else {
+      are_finite = false;
+    }
+  }
+  extent = wider;
+  return are_finite;
+}
+
+void require_finite_if_alive(const SetLayout& set, Rows rows, const double* points) {
+  const int dimension = set.info.dimension;
+  for_each_block(rows, [&](Rows block) {
+    std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
+    if (set.info.has(Role::alive)) read_rows(set.role(Role::alive), block, lives.data());
+    for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
+      if (lives[i] == 0 || binnacle::detail::is_finite_point<3>(point_at(points, dimension)))
+        continue;
+      throw Error(set.info.path + " has a non-finite position in row " +
+                  std::to_string(block.begin + i));
+    }
+  });
+}
 
 bool has_extent(const Domain& box, int axis) {
   return box.upper[axis] > box.lower[axis] && std::isfinite(box.upper[axis] - box.lower[axis]);
@@ -12,10 +54,91 @@ bool has_extent(const Domain& box, int axis) {
 
 }  // namespace
 
+class Input::Extents {
+ public:
+  /// Takes in the extent of rows that have been read.
+  void add(const Input& input, std::size_t set, Rows rows, const Extent& extent) {
+    Seen& seen = seen_of(input, set);
+    extent.join(seen.extent, extent);
+    if (rows.begin <= seen.unread.begin) seen.unread.begin = std::max(seen.unread.begin, rows.end);
+  }
+
+  /// Collective. The extent of all the sets of a step, by the axes x, y and z.
+  const Extent& of_step(Input& input, std::int64_t step) {
+    if (const auto known = steps_.find(step); known != steps_.end()) return known->second;
+    Extent own = no_extent();
+    input.ranks().together([&] {
+      for (std::size_t index = 0; index < input.layout_.sets.size(); ++index) {
+        const Set& set = input.layout_.sets[index].info;
+        if (set.step != step || !set.has(Role::positions)) continue;
+        const Extent& extent = of_share(input, index);
+        for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
+          Min().join(own.lower[set.axes[axis] - 'x'], extent.lower[axis]);
+          Max().join(own.upper[set.axes[axis] - 'x'], extent.upper[axis]);
+        }
+      }
+    });
+    for (const Extent& other : input.ranks().all(own)) own.join(own, other);
+    return steps_[step] = own;
+  }
+
+ private:
+  struct Seen {
+    Extent extent;
+    Rows unread;  ///< the end of this rank's share, which `extent` may not cover yet
+  };
+
+  Seen& seen_of(const Input& input, std::size_t set) {
+    const Rows share = input.ranks().share(input.layout_.sets[set].info.count);
+    return sets_.try_emplace(set, Seen{no_extent(), share}).first->second;
+  }
+
+  const Extent& of_share(Input& input, std::size_t index) {
+    const Set& set = input.layout_.sets[index].info;
+    std::vector<double> points;
+    const auto read = [&](Rows rows) {
+      points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
+      in_context("cannot read " + set.path,
+                 [&] { input.read_positions(index, rows, points.data()); });
+    };
+    const Seen& seen = seen_of(input, index);
+    for_each_block(seen.unread, read, 16 * block_rows);
+    return seen.extent;
+  }
+
+  std::map<std::size_t, Seen> sets_;
+  std::map<std::int64_t, Extent> steps_;
+};
+
+Input::Extents& Input::extents() {
+  if (!extents_) extents_ = std::make_shared<Extents>();
+  return *extents_;
+}
+
+void Input::read_positions(std::size_t index, Rows rows, double* to) {
+  const SetLayout& set = layout_.sets[index];
+  const int dimension = set.info.dimension;
+  read_rows(set.role(Role::positions), rows, to);
+
+  Extent extent = no_extent();
+  bool are_finite = true;
+  std::mutex joining;
+  const auto measure = [&](Rows block) {
+    Extent own = no_extent();
+    const bool is_finite = widen(own, to + block.begin * dimension, block.size(), dimension);
+    const std::lock_guard lock(joining);
+    extent.join(extent, own);
+    are_finite = are_finite && is_finite;
+  };
+  for_each_block_at_once({0, rows.size()}, measure, block_rows);
+  if (!are_finite && set.selected) require_finite_if_alive(set, rows, to);
+  extents().add(*this, index, rows, extent);
+}
+
 std::vector<Interval> intervals_for(const Set& set, const std::vector<double>& list,
-                                    const std::string& flag) {
+                                    const std::string& what) {
   if (list.size() != 6 && list.size() != 2 * set.axes.size()) {
-    throw Error(set.path + " has the axes " + set.axes + ", so " + flag + " takes " +
+    throw Error(set.path + " has the axes " + set.axes + ", so " + what + " takes " +
                 std::to_string(2 * set.axes.size()) + " numbers");
   }
   std::vector<Interval> intervals;
@@ -30,7 +153,8 @@ Domain Input::overridden(const Set& set, Domain stated) const {
   const ReadOptions& options = request_.options;
   std::vector<double> box = options.box;
   if (box.size() == 1) box = {0, box[0], 0, box[0], 0, box[0]};
-  const auto intervals = box.empty() ? std::vector<Interval>() : intervals_for(set, box, "--box");
+  const auto intervals =
+      box.empty() ? std::vector<Interval>() : intervals_for(set, box, "ReadOptions::box");
   for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
     if (options.periodic) {
       stated.periodic[axis] = options.periodic->find(set.axes[axis]) != std::string::npos;
@@ -38,7 +162,7 @@ Domain Input::overridden(const Set& set, Domain stated) const {
     if (intervals.empty()) continue;
     const auto [lower, upper] = intervals[axis];
     if (!(lower <= upper && std::isfinite(upper - lower))) {
-      throw Error("--box needs finite bounds, each lower one first");
+      throw Error("ReadOptions::box needs finite bounds, each lower one first");
     }
     stated.lower[axis] = lower;
     stated.upper[axis] = upper;
@@ -46,7 +170,7 @@ Domain Input::overridden(const Set& set, Domain stated) const {
   return stated;
 }
 
-Domain Input::domain(std::size_t index, const std::function<Extent(const Set&)>& measure) {
+Domain Input::domain(std::size_t index) {
   const SetLayout& set = layout_.sets[index];
   const Domain stated = overridden(set.info, set.box);
   const bool is_given = !request_.options.box.empty();
@@ -59,34 +183,19 @@ Domain Input::domain(std::size_t index, const std::function<Extent(const Set&)>&
     }
     if (stated.periodic[axis] && request_.options.periodic && !has_extent(stated, axis)) {
       throw Error(set.info.path + " has no extent for the periodic axis " + letter +
-                  ": give --box");
+                  ": give ReadOptions::box");
     }
     domain.periodic[axis] = stated.periodic[axis] && has_extent(stated, axis);
     Interval extent(stated.lower[axis], stated.upper[axis]);
     if (!domain.periodic[axis] && !is_given) {
-      const Extent& all = extent_of_step(set.info.step, measure);
-      extent = {all.lower.at(letter - 'x'), all.upper.at(letter - 'x')};
+      const Extent& all = extents().of_step(*this, set.info.step);
+      extent = {all.lower[letter - 'x'], all.upper[letter - 'x']};
       if (extent.first > extent.second) extent = {0, 0};
     }
     domain.lower[axis] = extent.first;
     domain.upper[axis] = extent.second;
   }
   return domain;
-}
-
-const Extent& Input::extent_of_step(std::int64_t step,
-                                    const std::function<Extent(const Set&)>& measure) {
-  if (const auto known = extents_.find(step); known != extents_.end()) return known->second;
-  Extent all;
-  for (const SetLayout& layout : layout_.sets) {
-    const Set& set = layout.info;
-    if (set.step != step || !set.has(Role::positions)) continue;
-    const Extent own = measure(set);
-    for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
-      all.hold(set.axes[axis] - 'x', own.lower[axis], own.upper[axis]);
-    }
-  }
-  return extents_[step] = all;
 }
 
 }  // namespace binnacle::hdf5::detail

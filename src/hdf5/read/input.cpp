@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <set>
 
-#include "hdf5/base/system.hpp"
 #include "hdf5/base/text.hpp"
 #include "hdf5/base/values.hpp"
 #include "hdf5/read/entries.hpp"
@@ -17,7 +15,8 @@ bool has_full_positions(const ReadOptions& options) {
   return !options.positions.empty() && options.positions.front().rfind('/', 0) == 0;
 }
 
-/// Whether --set `name` means this set: by its path, a group above it, or a link to it.
+/// Whether `name`, one of the options' `sets`, means this set: by its path, a group above it, or a
+/// link to it.
 bool means(const Node& root, const std::string& name, const std::string& set) {
   if (is_within(set, join(name, ""))) return true;
   const auto named = root.find(name);
@@ -70,26 +69,24 @@ std::optional<std::int64_t> chosen_step(const Layout& layout, const ReadOptions&
   return *std::next(steps.begin(), frame_index(*options.frame, count, file));
 }
 
-void require_finite(const SetLayout& set, Rows rows, const double* points) {
-  const int dimension = set.info.dimension;
-  for_each_block(rows, [&](Rows block) {
-    std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
-    if (set.info.has(Role::alive)) read_rows(set.role(Role::alive), block, lives.data());
-    for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
-      if (lives[i] == 0 || all_finite(points, dimension)) continue;
-      throw Error(set.info.path + " has a non-finite position in row " +
-                  std::to_string(block.begin + i));
-    }
-  });
-}
-
 }  // namespace
 
-Input::Input(const std::string& path, const Request& request)
-    : path_(path), request_(request), root_(Node::open(path)), layout_(describe(root_, request)) {
+Input::Input(const std::string& path, const Request& request, std::shared_ptr<const Ranks> ranks)
+    : path_(path),
+      request_(request),
+      ranks_(std::move(ranks)),
+      root_(Node::open(path)),
+      layout_(describe(root_, request)) {
   if (layout_.files.empty()) layout_.files = {path};
   drop_aliases(root_, layout_.sets);
   select();
+}
+
+std::shared_ptr<Input> Input::open(const std::string& path, const ReadOptions& options,
+                                   std::shared_ptr<const Ranks> ranks) {
+  return in_context("cannot read " + path, [&] {
+    return std::make_shared<Input>(path, Request{options, {}}, std::move(ranks));
+  });
 }
 
 void Input::select() {
@@ -125,7 +122,8 @@ void Input::select() {
     if (set.selected) selected_.push_back(set.info);
   }
   if (selected_.empty()) {
-    throw Error("no chosen set of " + path_ + " has positions: give --positions, and --set from " +
+    throw Error("no chosen set of " + path_ +
+                " has positions: give ReadOptions::positions, and ReadOptions::sets from " +
                 listing(paths));
   }
 }
@@ -147,7 +145,7 @@ void Input::apply_overrides(SetLayout& set) const {
   const bool is_number = std::isfinite(number) && set.field(name) == nullptr;
   set.role(Role::mass) = is_number ? constant_quantity(mass, number) : set.require_field(name);
   if (set.role(Role::mass).field.components != 1) {
-    throw Error("--mass " + mass + " is not one number a particle");
+    throw Error("ReadOptions::mass " + mass + " is not one number a particle");
   }
 }
 
@@ -156,27 +154,6 @@ std::size_t Input::index_of(const Set& set, const std::string& call) const {
   if (found != indices_.end() && layout_.sets[found->second].selected) return found->second;
   throw std::invalid_argument("binnacle::hdf5::" + call + ": " + set.path + " is not a set of " +
                               path_);
-}
-
-Extent Input::read_positions(std::size_t index, Rows rows, double* to) const {
-  const SetLayout& set = layout_.sets[index];
-  const int dimension = set.info.dimension;
-  read_rows(set.role(Role::positions), rows, to);
-
-  Extent extent;
-  bool are_finite = true;
-  std::mutex joining;
-  const auto measure = [&](Rows block) {
-    const double* points = to + block.begin * dimension;
-    const bool is_finite = all_finite(points, block.size() * dimension);
-    const Extent own = extent_of(points, block.size(), dimension, is_finite);
-    const std::lock_guard lock(joining);
-    extent.join(own);
-    are_finite = are_finite && is_finite;
-  };
-  for_each_block_at_once({0, rows.size()}, measure, block_rows);
-  if (!are_finite && set.selected) require_finite(set, rows, to);
-  return extent;
 }
 
 const std::map<std::string, std::string>& Input::entries() {
@@ -194,8 +171,18 @@ ArrayPtr Input::stored_permutation(std::size_t index) {
   return fits ? std::make_shared<Array>(*stored) : nullptr;
 }
 
+std::vector<ArrayPtr> Input::moving_arrays(std::size_t index) {
+  std::vector<ArrayPtr> arrays;
+  std::set<ObjectId> seen;
+  for (const ArrayPtr& array : layout_.sets[index].arrays) {
+    if (seen.insert(array->id()).second) arrays.push_back(array);
+  }
+  if (const ArrayPtr earlier = stored_permutation(index)) arrays.push_back(earlier);
+  return arrays;
+}
+
 void Input::read(std::size_t index, const Selector& what, std::int64_t first_row,
-                 const Destination& destination) const {
+                 const Destination& destination) {
   const SetLayout& set = layout_.sets[index];
   const Role* role = std::get_if<Role>(&what);
   const Quantity& quantity =

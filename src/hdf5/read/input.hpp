@@ -4,8 +4,8 @@
 #include <map>
 
 #include "binnacle/hdf5/detail/host.hpp"
+#include "hdf5/base/ranks.hpp"
 #include "hdf5/formats/layout.hpp"
-#include "hdf5/read/points.hpp"
 
 namespace binnacle::hdf5::detail {
 
@@ -13,11 +13,15 @@ using Interval = std::pair<double, double>;
 
 class Input {
  public:
-  Input(const std::string& path, const Request& request);
+  Input(const std::string& path, const Request& request,
+        std::shared_ptr<const Ranks> ranks = std::make_shared<Ranks>());
 
+  static std::shared_ptr<Input> open(const std::string& path, const ReadOptions& options,
+                                     std::shared_ptr<const Ranks> ranks);
   static const std::shared_ptr<Input>& of(const File& file) { return file.input_; }
 
   const std::string& path() const { return path_; }
+  const Ranks& ranks() const { return *ranks_; }
   const Layout& layout() const { return layout_; }
   const std::vector<Set>& selected() const { return selected_; }
 
@@ -32,38 +36,44 @@ class Input {
   /// The permutation that an earlier sort stored, if there is one and it fits the set.
   ArrayPtr stored_permutation(std::size_t set);
 
-  /// `measure` is asked once for the extent of each set that an open axis must span.
-  Domain domain(std::size_t set, const std::function<Extent(const Set&)>& measure);
+  /// The arrays whose rows a sort moves: the set's own, each once, and its stored permutation.
+  std::vector<ArrayPtr> moving_arrays(std::size_t set);
 
-  /// `stated` with --box and --periodic applied.
+  /// Collective.
+  Domain domain(std::size_t set);
+
+  /// `stated` with the options' `box` and `periodic` applied.
   Domain overridden(const Set& set, Domain stated) const;
 
-  /// Row-major. A non-finite position of a live particle in a selected set is an Error.
-  /// Returns the extent of the finite ones.
-  Extent read_positions(std::size_t set, Rows rows, double* to) const;
+  /// Fills `to` row by row, and remembers the extent of the points for `domain`. A non-finite
+  /// position of a live particle in a selected set is an Error.
+  void read_positions(std::size_t set, Rows rows, double* to);
 
   void read(std::size_t set, const Selector& what, std::int64_t first_row,
-            const Destination& destination) const;
+            const Destination& destination);
 
  private:
   void select();
   void apply_overrides(SetLayout& set) const;
-  /// By the axes x, y and z.
-  const Extent& extent_of_step(std::int64_t step, const std::function<Extent(const Set&)>& measure);
+
+  /// What is known of where the points lie. Its type needs Kokkos's headers, so domain.cpp has it.
+  class Extents;
+  Extents& extents();
 
   std::string path_;
   Request request_;
+  std::shared_ptr<const Ranks> ranks_;
   Node root_;  ///< keeps the file and its cached metadata open
   Layout layout_;
   std::vector<Set> selected_;
   std::map<std::string, std::size_t> indices_;
-  std::map<std::int64_t, Extent> extents_;
+  std::shared_ptr<Extents> extents_;
   std::optional<std::map<std::string, std::string>> entries_;
 };
 
 /// The interval that a list X0, X1, Y0, ... gives each axis of a set. The list has a pair for each
-/// axis that the file has, or for each of x, y and z. `flag` names it in an Error.
+/// axis that the file has, or for each of x, y and z. `what` names it in an Error.
 std::vector<Interval> intervals_for(const Set& set, const std::vector<double>& list,
-                                    const std::string& flag);
+                                    const std::string& what);
 
 }  // namespace binnacle::hdf5::detail

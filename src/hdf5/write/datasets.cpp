@@ -71,13 +71,9 @@ Handle create_like(const Node& model, const Shape& shape, hid_t group, const std
       H5Dcreate2(group, name.c_str(), model.type(), space, link_creation, creation, H5P_DEFAULT));
 }
 
-std::size_t row_bytes(const Array& array) {
-  return static_cast<std::size_t>(array.row_elements()) * size_of(array.type());
-}
-
 void move_rows(const Array& from, const Selection& selection, const RowAccess& to,
                std::int64_t first_row, Room& room, const MoveHooks& hooks) {
-  const std::size_t size = row_bytes(from);
+  const std::size_t size = from.row_bytes();
   if (size == 0 || selection.size() == 0) return;
   Values source(from.type(), static_cast<std::size_t>(selection.rows_read() * from.row_elements()),
                 from.path(), &room);

@@ -35,7 +35,4 @@ struct MoveHooks {
 void move_rows(const Array& from, const Selection& selection, const RowAccess& to,
                std::int64_t first_row, Room& room, const MoveHooks& hooks = {});
 
-/// The bytes of one row in one frame.
-std::size_t row_bytes(const Array& array);
-
 }  // namespace binnacle::hdf5::detail

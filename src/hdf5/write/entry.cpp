@@ -45,13 +45,4 @@ void Entry::write_cell_rows(const std::string& name, const CellValues& values,
   std::visit(write, values);
 }
 
-void Entry::write_cells(const CellGrid& grid, Indices keys, Indices offsets, bool with_offsets) {
-  begin_cells(grid, keys.rows);
-  std::vector<std::uint64_t> counts(static_cast<std::size_t>(keys.rows));
-  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = offsets.data[i + 1] - offsets.data[i];
-  write_cell_rows("key", keys, 0);
-  write_cell_rows("count", Indices{counts.data(), keys.rows}, 0);
-  if (with_offsets) write_cell_rows("offset", Indices{offsets.data, keys.rows}, 0);
-}
-
 }  // namespace binnacle::hdf5::detail

@@ -29,9 +29,6 @@ class Entry {
   void write_cell_rows(const std::string& name, const CellValues& values,
                        std::int64_t first_cell) const;
 
-  /// `begin_cells` and the index's datasets. `offsets` has one more row than `keys`.
-  void write_cells(const CellGrid& grid, Indices keys, Indices offsets, bool with_offsets);
-
  private:
   hid_t file_ = -1;
   std::string path_;

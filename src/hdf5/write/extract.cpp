@@ -1,15 +1,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/hdf5/writer.hpp"
+#include "binnacle/space/detail/region.hpp"
 #include "hdf5/read/entries.hpp"
-#include "hdf5/write/output.hpp"
-#include "hdf5/write/region.hpp"
+#include "hdf5/write/writer.hpp"
 
 namespace binnacle::hdf5 {
 namespace detail {
 namespace {
 
+using binnacle::detail::Region;
 using Numbers = std::vector<std::uint64_t>;
 
 Indices table_of(const Numbers& numbers) {
@@ -32,7 +34,8 @@ struct Cut {
 
 Error misfit(const Set& set) {
   return Error("the cell index does not fit " + set.path +
-               ": give the --positions and --frame that it was sorted with, or sort it again");
+               ": give the ReadOptions::positions and ReadOptions::frame that it was sorted with, "
+               "or sort it again");
 }
 
 Numbers read_column(const Node& entry, const std::string& name, const Set& set) {
@@ -63,21 +66,22 @@ Cells read_cells(const Node& entry, const SetLayout& set) {
 }
 
 Region region_in(const CellGrid& grid, const Set& set, const std::vector<double>& bounds) {
-  const auto intervals = intervals_for(set, bounds, "--region");
+  const auto intervals = intervals_for(set, bounds, "hdf5::extract's region");
   for (std::size_t axis = 0; axis < intervals.size(); ++axis) {
     const auto [begin, end] = intervals[axis];
-    if (std::isnan(begin) || std::isnan(end)) throw Error("--region holds a NaN");
+    if (std::isnan(begin) || std::isnan(end)) throw Error("hdf5::extract's region holds a NaN");
     if (begin > end && !grid.domain.periodic[axis]) {
-      throw Error(std::string("--region runs backwards along ") + set.axes[axis] +
+      throw Error(std::string("hdf5::extract's region runs backwards along ") + set.axes[axis] +
                   ", which is not periodic in the sorted file");
     }
   }
-  return {grid, intervals};
+  return {cells_of(grid.domain, grid.hilbert ? Curve::hilbert : Curve::morton, grid.level),
+          intervals};
 }
 
 /// Reads the positions of consecutive cells, from `cell` on, and picks those in the region.
-void sift(const Input& input, const Set& set, const Region& region, const Cells& cells,
-          std::size_t cell, Rows span, std::uint64_t& place, Cut& cut) {
+void sift(Input& input, const Set& set, const Region& region, const Cells& cells, std::size_t cell,
+          Rows span, std::uint64_t& place, Cut& cut) {
   std::vector<double> points;
   for_each_block(span, [&](Rows rows) {
     points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
@@ -86,9 +90,9 @@ void sift(const Input& input, const Set& set, const Region& region, const Cells&
     for (std::int64_t row = rows.begin; row < rows.end; ++row, ++place, point += set.dimension) {
       while (static_cast<std::uint64_t>(row) >= cells.offsets[cell + 1]) ++cell;
       const std::uint64_t key = cells.keys[cell];
-      if (!all_finite(point, set.dimension) || region.key_of(point) != key) {
-        throw misfit(set);
-      }
+      const bool is_finite =
+          std::all_of(point, point + set.dimension, [](double x) { return std::isfinite(x); });
+      if (!is_finite || region.cells().key_of(point) != key) throw misfit(set);
       if (!region.contains(point)) continue;
       if (cut.cells.keys.empty() || cut.cells.keys.back() != key) {
         cut.cells.keys.push_back(key);
@@ -100,7 +104,7 @@ void sift(const Input& input, const Set& set, const Region& region, const Cells&
   });
 }
 
-Cut cut_set(const Input& input, const Set& set, const Node& entry, const CellGrid& grid,
+Cut cut_set(Input& input, const Set& set, const Node& entry, const CellGrid& grid,
             const std::vector<double>& bounds) {
   if (grid.domain.dimension != set.dimension ||
       entry.number("frame", -1) != static_cast<double>(set.frame.value_or(-1))) {
@@ -110,7 +114,8 @@ Cut cut_set(const Input& input, const Set& set, const Node& entry, const CellGri
   if (asked.lower != grid.domain.lower || asked.upper != grid.domain.upper ||
       asked.periodic != grid.domain.periodic) {
     throw Error(set.path +
-                " was sorted in another box: sort it again with this --box and --periodic");
+                " was sorted in another box: sort it again with this ReadOptions::box and "
+                "ReadOptions::periodic");
   }
   const Region region = region_in(grid, set, bounds);
   const SetLayout& layout = input.layout().sets[input.index_of(set)];
@@ -158,8 +163,8 @@ Extraction run(const std::string& from, const std::string& to, const std::vector
     if (grid) {
       cuts[index] = cut_set(*input, set, root.at(entry->second), *grid, bounds);
     } else if (set.count > 0) {
-      throw Error(set.path + " has no cell index: run binnacle sort on " + from + " first" +
-                  (entries.empty() ? "" : ", or choose a sorted set with --set"));
+      throw Error(set.path + " has no cell index: run hdf5::sort_set on " + from + " first" +
+                  (entries.empty() ? "" : ", or choose a sorted set with ReadOptions::sets"));
     }
     counts[index] = grid ? static_cast<std::int64_t>(cuts[index].picks.size()) : 0;
   }
@@ -171,8 +176,8 @@ Extraction run(const std::string& from, const std::string& to, const std::vector
     for (const auto& [index, cut] : cuts) {
       const Selection selection{cut.spans, table_of(cut.picks)};
       if (!cut.picks.empty()) output.write_rows(index, selection, 0);
-      output.entry(index).write_cells(cut.grid, table_of(cut.cells.keys),
-                                      table_of(cut.cells.offsets), true);
+      write_index(input->ranks(), &output, index, cut.grid, table_of(cut.cells.keys),
+                  table_of(cut.cells.offsets));
       result.rows_read += selection.rows_read();
       result.rows_written += counts[index];
     }

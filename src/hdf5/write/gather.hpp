@@ -2,17 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 
 #include "binnacle/hdf5/detail/host.hpp"
 #include "hdf5/base/rows.hpp"
 
 namespace binnacle::hdf5::detail {
 
-using BlockUser = std::function<void(Rows, const std::byte*)>;
-
 /// Calls `use(rows, block)` on this thread for consecutive blocks of `picks`. A block holds the
-/// picked rows of `from`, of `size` bytes each. Other threads gather the next blocks meanwhile.
+/// picked rows of `from`, of `size` bytes each. Other threads gather the next block meanwhile.
 void gather_blocks(const std::byte* from, Indices picks, std::size_t size, const BlockUser& use);
 
 }  // namespace binnacle::hdf5::detail

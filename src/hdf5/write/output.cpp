@@ -29,7 +29,7 @@ Output::Output(std::shared_ptr<Input> input, const std::string& path, Kind kind,
       kind_(kind),
       options_(std::move(options)),
       root_(Node::open(layout_.files.front())),
-      file_(apart_from_inputs(path, options_.replace, layout_), options_.replace,
+      file_(apart_from_inputs(path, options_.replace, layout_), options_,
             kind == Kind::cells ? nullptr : &root_),
       places_(file_, warnings_),
       sets_(layout_.sets.size()) {}
@@ -46,7 +46,7 @@ void Output::begin(const std::map<std::size_t, std::int64_t>& rows) {
   for (std::size_t set = 0; set < sets_.size(); ++set) {
     for (const Target& target : targets_[set]) {
       const std::uint64_t bytes =
-          row_bytes(*target.array) * *plan_.rows[set] * target.array->frames();
+          target.array->row_bytes() * *plan_.rows[set] * target.array->frames();
       bytes_to_write_ += static_cast<double>(bytes);
       const Handle dataset(H5Dopen2(file_, target.path.c_str(), H5P_DEFAULT));
       if (check(H5Pget_layout(Handle(H5Dget_create_plist(dataset)))) == H5D_CONTIGUOUS &&
@@ -64,7 +64,7 @@ void Output::begin(const std::map<std::size_t, std::int64_t>& rows) {
   for (std::size_t set = 0; set < sets_.size(); ++set) {
     if (layout_.sets[set].selected) continue;
     for (const Target& target : targets_[set]) {
-      move_array(set, *target.array, {{{0, *plan_.rows[set]}}, {}}, 0, room);
+      move_array(target, {{{0, *plan_.rows[set]}}, {}}, 0, room);
     }
   }
 }

@@ -26,21 +26,28 @@ class Output {
 
   Output(std::shared_ptr<Input> input, const std::string& path, Kind kind, WriteOptions options);
 
-  static Output& of(Writer& writer) { return *writer.output_; }
+  /// Null on the ranks that do not write.
+  static Output* of(const Writer& writer) { return writer.output_.get(); }
+  static Input& input_of(const Writer& writer) { return *Input::of(writer.file_); }
 
-  const Input& input() const { return *input_; }
   const OutputFile& file() const { return file_; }
   Kind kind() const { return kind_; }
 
   /// Writes all but the rows of the selected sets. `rows` has their counts, by set.
   void begin(const std::map<std::size_t, std::int64_t>& rows);
 
+  /// Throws unless the rows of the output, and those of the input that the permutation names, are
+  /// all unused. The latter count as used from then on.
+  void claim_rows(std::size_t set, Indices permutation, std::int64_t first_row);
+
+  /// Whether any rows of the set have been written.
+  bool has_rows(std::size_t set) const { return sets_[set].written.size() > 0; }
+
+  /// Moves the selected rows of all the set's arrays to the output's rows from `first_row` on.
   void write_rows(std::size_t set, const Selection& selection, std::int64_t first_row);
 
-  /// What is left of `write_rows` once the caller has filled the targets of the portable arrays and
-  /// of the stored permutation. `permutation` is not checked.
-  void write_rest(std::size_t set, Indices permutation, std::int64_t first_row);
-  RowAccess open_target(std::size_t set, const Array& array) const;
+  /// Opens the output's copy of an array, for a caller that fills it. `write_rows` then skips it.
+  RowAccess take_target(std::size_t set, const Array& array);
   void note_written(double bytes);
 
   Entry& entry(std::size_t set) { return sets_[set].entry; }
@@ -58,10 +65,9 @@ class Output {
 
   void plan_copy(const std::map<std::size_t, std::int64_t>& rows);
   void create_entries();
-  void move_array(std::size_t set, const Array& array, const Selection& selection,
-                  std::int64_t first_row, Room& room);
+  void move_array(const Target& target, const Selection& selection, std::int64_t first_row,
+                  Room& room);
   void finish_rows(std::size_t set, const Selection& selection, std::int64_t first_row);
-  void check_permutation(std::size_t set, Indices permutation);
   void count_kinds(std::size_t set, const Selection& selection);
   void correct_counters();
   const std::string* place_of(const std::string& path) const;

@@ -65,8 +65,8 @@ void require_room(hid_t file, hsize_t bytes) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path, bool replace, const Node* model)
-    : pending_(path, replace) {
+OutputFile::OutputFile(const std::string& path, const WriteOptions& options, const Node* model)
+    : pending_(path, options) {
   in_context("cannot write " + path, [&] {
     const Handle creation = creation_list(H5P_FILE_CREATE, model);
     if (model != nullptr) user_block_ = read_user_block(*model);
@@ -127,7 +127,7 @@ void copy_encoded(const Node& source, hid_t file, const std::string& path, hid_t
   add(source);
   walk(source, ExternalLinks::skip, add);
   require_room(file, bytes);
-  note_bytes(static_cast<double>(bytes));
+  monitor().expect(Monitor::Work::anything, static_cast<double>(bytes));
   const MayRunFilters recoding;
   check(H5Ocopy(source, ".", file, path.c_str(), options, link_creation));
 }

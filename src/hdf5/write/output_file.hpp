@@ -15,7 +15,7 @@ namespace binnacle::hdf5::detail {
 class OutputFile {
  public:
   /// `model`, a root group, lends it its user block and its order of links.
-  OutputFile(const std::string& path, bool replace, const Node* model = nullptr);
+  OutputFile(const std::string& path, const WriteOptions& options, const Node* model = nullptr);
   ~OutputFile() { file_.abandon_if_unsafe(); }
 
   operator hid_t() const { return file_; }

@@ -23,11 +23,14 @@ std::vector<std::uint64_t> rows_of(const Selection& selection) {
 
 }  // namespace
 
-RowAccess Output::open_target(std::size_t set, const Array& array) const {
-  const auto target =
-      std::find_if(targets_[set].begin(), targets_[set].end(),
-                   [&](const Target& other) { return other.array->id() == array.id(); });
-  return {file_, target->path, array.row_axis()};
+RowAccess Output::take_target(std::size_t set, const Array& array) {
+  std::vector<Target>& targets = targets_[set];
+  const auto target = std::find_if(targets.begin(), targets.end(), [&](const Target& other) {
+    return other.array->id() == array.id();
+  });
+  RowAccess access(file_, target->path, array.row_axis());
+  targets.erase(target);
+  return access;
 }
 
 void Output::note_written(double bytes) {
@@ -35,20 +38,22 @@ void Output::note_written(double bytes) {
   if (options_.progress) options_.progress(bytes_written_ / bytes_to_write_);
 }
 
-void Output::move_array(std::size_t set, const Array& array, const Selection& selection,
-                        std::int64_t first_row, Room& room) {
+void Output::move_array(const Target& target, const Selection& selection, std::int64_t first_row,
+                        Room& room) {
+  const Array& array = *target.array;
   MoveHooks hooks;
   if (holds_references(array.type())) {
     if (array.is_joined()) throw Error(array.path() + " holds references into several files");
     hooks.mend = [&](Values& values) { places_.translate(values, array.prototype()); };
   }
   hooks.wrote = [&](double bytes) { note_written(bytes); };
-  RowAccess to = open_target(set, array);
+  RowAccess to(file_, target.path, array.row_axis());
   move_rows(array, selection, to, first_row, room, hooks);
   to.close();
 }
 
-void Output::check_permutation(std::size_t set, Indices permutation) {
+void Output::claim_rows(std::size_t set, Indices permutation, std::int64_t first_row) {
+  sets_[set].written.require_free("write_rows", {first_row, first_row + permutation.rows});
   const auto count = static_cast<std::size_t>(layout_.sets[set].info.count);
   std::vector<bool>& taken = sets_[set].taken;
   taken.resize(count);
@@ -84,27 +89,9 @@ void Output::count_kinds(std::size_t index, const Selection& selection) {
 }
 
 void Output::write_rows(std::size_t set, const Selection& selection, std::int64_t first_row) {
-  sets_[set].written.require_free("write_rows", {first_row, first_row + selection.size()});
-  if (kind_ == Kind::cut) {
-    count_kinds(set, selection);
-  } else {
-    check_permutation(set, selection.picks);
-  }
+  if (kind_ == Kind::cut) count_kinds(set, selection);
   Room room;
-  for (const Target& target : targets_[set]) {
-    move_array(set, *target.array, selection, first_row, room);
-  }
-  finish_rows(set, selection, first_row);
-}
-
-void Output::write_rest(std::size_t set, Indices permutation, std::int64_t first_row) {
-  if (permutation.rows == 0) return;
-  const Selection selection{{{0, layout_.sets[set].info.count}}, permutation};
-  Room room;
-  for (const Target& target : targets_[set]) {
-    if (!is_portable(target.array->type()))
-      move_array(set, *target.array, selection, first_row, room);
-  }
+  for (const Target& target : targets_[set]) move_array(target, selection, first_row, room);
   finish_rows(set, selection, first_row);
 }
 

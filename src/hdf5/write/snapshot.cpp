@@ -11,7 +11,7 @@ class SnapshotOutput {
  public:
   SnapshotOutput(const std::string& path, std::int64_t count, const Domain& domain,
                  const WriteOptions& options)
-      : file_(path, options.replace), count_(count), progress_(options.progress) {
+      : file_(path, options), count_(count), progress_(options.progress) {
     file_.writing([&] {
       write_header(domain);
       write_config(domain);

@@ -1,93 +1,212 @@
-#include "binnacle/hdf5/writer.hpp"
+#include "hdf5/write/writer.hpp"
 
-#include "hdf5/stream.hpp"
-#include "hdf5/write/output.hpp"
+#include <numeric>
+
+#include "hdf5/data/sources.hpp"
 
 namespace binnacle::hdf5 {
-
-using detail::Output;
-
+namespace detail {
 namespace {
 
-/// Runs `work` on the set's entry.
-template <class Work>
-void with_entry(Writer& writer, const Set& set, const char* call, const Work& work) {
-  Output& output = Output::of(writer);
-  output.file().writing([&] { work(output.entry(output.input().index_of(set, call))); });
+void require(bool holds, const std::string& call, const std::string& otherwise) {
+  if (!holds) throw std::invalid_argument("binnacle::hdf5::" + call + ": " + otherwise);
+}
+
+std::int64_t sum_over(const Ranks& ranks, std::int64_t own) {
+  const std::vector<std::int64_t> all = ranks.all(own);
+  return std::accumulate(all.begin(), all.end(), std::int64_t{0});
+}
+
+/// Runs `work` on the leader, and blames a failed HDF5 call on the output.
+void with_output(const Ranks& ranks, const Output* output, const std::function<void()>& work) {
+  ranks.on_leader([&] { output->file().writing(work); });
+}
+
+/// Fills the dataset cells/<name> with each rank's rows of it.
+template <class T>
+void write_cell_table(const Ranks& ranks, Output* output, std::size_t set, const std::string& name,
+                      Table<const T> own) {
+  const auto write = [&](Rows rows, const std::byte* block) {
+    const Table<const T> table{reinterpret_cast<const T*>(block), rows.size(), own.columns};
+    output->file().writing([&] { output->entry(set).write_cell_rows(name, table, rows.begin); });
+  };
+  ranks.in_turn(own.data, own.rows, sizeof(T) * own.columns, write, false);
 }
 
 }  // namespace
 
+void write_index(const Ranks& ranks, Output* output, std::size_t set, const CellGrid& grid,
+                 Indices keys, Indices offsets) {
+  const std::int64_t num_cells = sum_over(ranks, keys.rows);
+  std::vector<std::uint64_t> counts;
+  ranks.together([&] { counts.resize(static_cast<std::size_t>(keys.rows)); });
+  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = offsets.data[i + 1] - offsets.data[i];
+  with_output(ranks, output, [&] { output->entry(set).begin_cells(grid, num_cells); });
+  write_cell_table(ranks, output, set, "key", keys);
+  write_cell_table(ranks, output, set, "count", Indices{counts.data(), keys.rows});
+  // Offsets mean something only in a file that has the rows, and only the leader knows if it does.
+  if (ranks.all<char>(output != nullptr && output->kind() != Output::Kind::cells).front() != 0) {
+    write_cell_table(ranks, output, set, "offset", Indices{offsets.data, keys.rows});
+  }
+}
+
+std::size_t require_rows_wanted(const Writer& writer, const Set& set, const std::string& call,
+                                bool is_untouched) {
+  const Input& input = Output::input_of(writer);
+  const Output* const output = Output::of(writer);
+  const std::size_t index = input.index_of(set, call);
+  input.ranks().on_leader([&] {
+    require(output->kind() != Output::Kind::cells, call, "the writer is for cells alone");
+    require(!is_untouched || !output->has_rows(index), call,
+            "rows of " + set.path + " have been written already");
+  });
+  return index;
+}
+
+void write_exchanged(const Writer& writer, std::size_t set,
+                     const std::function<void(std::byte*, std::size_t)>& reorder) {
+  Input& input = Output::input_of(writer);
+  Output* const output = Output::of(writer);
+  const Ranks& ranks = input.ranks();
+  const Set& info = input.layout().sets[set].info;
+  const Rows share = ranks.share(info.count);
+  const auto reading = [&](const std::function<void()>& work) {
+    ranks.together([&] { in_context("cannot read " + info.path, work); });
+  };
+  std::vector<ArrayPtr> arrays;
+  reading([&] {
+    for (const ArrayPtr& array : input.moving_arrays(set)) {
+      if (is_portable(array->type()) && array->row_bytes() > 0 && info.count > 0)
+        arrays.push_back(array);
+    }
+  });
+
+  Room room;
+  for (const ArrayPtr& array : arrays) {
+    const std::size_t size = array->row_bytes();
+    RowAccess target;  // stays open from the first row to the last, for its chunk cache
+    with_output(ranks, output, [&] { target = output->take_target(set, *array); });
+    for (std::int64_t frame = 0; frame < array->frames(); ++frame) {
+      std::byte* rows = nullptr;
+      reading([&] {
+        rows = room.at_least(size * static_cast<std::size_t>(share.size()));
+        array->read(frame, share, array->type(), rows);
+        if (frame + 1 == array->frames()) array->release();
+      });
+      reorder(rows, size);
+      const auto write = [&](Rows range, const std::byte* block) {
+        output->file().writing([&] { target.write(frame, range, array->type(), block); });
+        output->note_written(static_cast<double>(size) * static_cast<double>(range.size()));
+      };
+      ranks.in_turn(rows, share.size(), size, write, false);
+    }
+    with_output(ranks, output, [&] { target.close(); });
+  }
+}
+
+void write_permuted(const Writer& writer, std::size_t set, Indices permutation,
+                    std::int64_t first_row, bool is_trusted) {
+  const Input& input = Output::input_of(writer);
+  Output* const output = Output::of(writer);
+  const std::int64_t count = input.layout().sets[set].info.count;
+  const auto write = [&](Rows range, const std::byte* block) {
+    const Indices part{reinterpret_cast<const std::uint64_t*>(block), range.size()};
+    const std::int64_t first = first_row + range.begin;
+    require_rows("write_rows", first, part.rows, count);
+    if (part.rows == 0) return;
+    output->file().writing([&] {
+      if (!is_trusted) output->claim_rows(set, part, first);
+      output->write_rows(set, {{{0, count}}, part}, first);
+    });
+  };
+  input.ranks().in_turn(permutation.data, permutation.rows, sizeof(std::uint64_t), write, true);
+}
+
+void write_rows(Writer& writer, const Set& set, Indices permutation, std::int64_t first_row) {
+  const std::size_t index = require_rows_wanted(writer, set, "write_rows", false);
+  write_permuted(writer, index, permutation, first_row, false);
+}
+
+void write_cells(Writer& writer, const Set& set, const CellGrid& grid, Indices keys,
+                 Indices offsets) {
+  const std::string call = "write_cells";
+  const Input& input = Output::input_of(writer);
+  Output* const output = Output::of(writer);
+  const std::size_t index = input.index_of(set, call);
+  input.ranks().together([&] {
+    const int dimension = grid.domain.dimension;
+    const std::string level = "level " + std::to_string(grid.level);
+    require(dimension == set.dimension, call, "the box and the set differ in dimension");
+    require(grid.level >= 0 && grid.level <= finest_level(dimension), call, "there is no " + level);
+    require(offsets.rows == keys.rows + 1, call,
+            std::to_string(keys.rows) + " keys need one offset more, not " +
+                std::to_string(offsets.rows));
+    require(keys.rows == 0 || keys.data[keys.rows - 1] >> (dimension * grid.level) == 0, call,
+            "the last key is no cell of " + level);
+    require(output == nullptr || output->entry(index).num_cells() < 0, call,
+            "the cells of " + set.path + " have been written already");
+  });
+  write_index(input.ranks(), output, index, grid, keys, offsets);
+}
+
+void write_quantity(Writer& writer, const Set& set, const std::string& name,
+                    Table<const double> values) {
+  const std::string call = "write_quantity";
+  const Input& input = Output::input_of(writer);
+  Output* const output = Output::of(writer);
+  const std::size_t index = input.index_of(set, call);
+  const std::int64_t rows = sum_over(input.ranks(), values.rows);
+  const std::vector<std::int64_t> columns = input.ranks().all(values.columns);
+  with_output(input.ranks(), output, [&] {
+    require(columns == std::vector(columns.size(), values.columns), call,
+            "the ranks differ in the columns of " + name);
+    require(rows == output->entry(index).num_cells(), call,
+            name + " has " + std::to_string(rows) +
+                " rows, not one for each cell given to write_cells");
+    require(!output->entry(index).has_cells(name), call, name + " exists already");
+  });
+  write_cell_table(input.ranks(), output, index, name, values);
+}
+
+}  // namespace detail
+
 Writer::Writer(const File& file, const std::string& path, Contents contents,
                const WriteOptions& options)
-    : output_(std::make_shared<Output>(
-          detail::Input::of(file), path,
-          contents == Contents::cells ? Output::Kind::cells : Output::Kind::reorder, options)) {
+    : file_(file) {
+  using detail::Output;
+  const auto& input = detail::Input::of(file);
+  const auto kind = contents == Contents::cells ? Output::Kind::cells : Output::Kind::reorder;
   std::map<std::size_t, std::int64_t> rows;
-  for (const Set& set : file.sets()) rows[output_->input().index_of(set)] = set.count;
-  output_->file().writing([&] { output_->begin(rows); });
+  for (const Set& set : file.sets()) rows[input->index_of(set)] = set.count;
+  input->ranks().on_leader([&] {
+    output_ = std::make_shared<Output>(input, path, kind, options);
+    output_->file().writing([&] { output_->begin(rows); });
+  });
 }
 
 std::vector<std::string> Writer::commit() {
-  return output_->file().writing([&] { return output_->commit(); });
+  std::vector<std::string> warnings;
+  detail::with_output(detail::Input::of(file_)->ranks(), output_.get(),
+                      [&] { warnings = output_->commit(); });
+  return warnings;
 }
 
-void detail::write_rows(Writer& writer, const Set& set, Indices permutation,
-                        std::int64_t first_row) {
-  Output& output = Output::of(writer);
-  const std::size_t index = output.input().index_of(set, "write_rows");
-  if (output.kind() == Output::Kind::cells) {
-    throw std::invalid_argument("binnacle::hdf5::write_rows: the writer is for cells alone");
-  }
-  require_rows("write_rows", first_row, permutation.rows, set.count);
-  if (permutation.rows == 0) return;
-  output.file().writing([&] {
-    output.write_rows(index, {{{0, set.count}}, permutation}, first_row);
+BytesWriter::BytesWriter(const File& file, const std::string& path, const WriteOptions& options)
+    : file_(file) {
+  const detail::Input& input = *detail::Input::of(file);
+  input.ranks().on_leader([&] {
+    detail::require_not_a_source(path, options.replace, input.layout().files);
+    pending_ = std::make_shared<detail::PendingFile>(path, options);
   });
 }
 
-void detail::write_cells(Writer& writer, const Set& set, const CellGrid& grid, Indices keys,
-                         Indices offsets) {
-  const auto require = [](bool holds, const std::string& otherwise) {
-    if (!holds) throw std::invalid_argument("binnacle::hdf5::write_cells: " + otherwise);
-  };
-  const int dimension = grid.domain.dimension;
-  require(dimension == set.dimension, "the box and the set differ in dimension");
-  require(grid.level >= 0 && grid.level <= finest_level(dimension),
-          "there is no level " + std::to_string(grid.level));
-  require(offsets.rows == keys.rows + 1, std::to_string(keys.rows) +
-                                             " keys need one offset more, not " +
-                                             std::to_string(offsets.rows));
-  require(keys.rows == 0 || keys.data[keys.rows - 1] >> (dimension * grid.level) == 0,
-          "the last key is no cell of level " + std::to_string(grid.level));
-  with_entry(writer, set, "write_cells", [&](Entry& entry) {
-    require(entry.num_cells() < 0, "the cells of " + set.path + " have been written already");
-    entry.write_cells(grid, keys, offsets, Output::of(writer).kind() != Output::Kind::cells);
+void BytesWriter::commit(std::string_view bytes) {
+  detail::Input::of(file_)->ranks().on_leader([&] {
+    if (!pending_) throw std::logic_error("binnacle::hdf5::BytesWriter: the file is committed");
+    const auto pending = std::exchange(pending_, nullptr);
+    pending->write(bytes);
+    pending->commit();
   });
-}
-
-void detail::write_quantity(Writer& writer, const Set& set, const std::string& name,
-                            Table<const double> values) {
-  const std::string call = "binnacle::hdf5::write_quantity: ";
-  with_entry(writer, set, "write_quantity", [&](Entry& entry) {
-    if (values.rows != entry.num_cells()) {
-      throw std::invalid_argument(call + name + " has " + std::to_string(values.rows) +
-                                  " rows, not one for each cell given to write_cells");
-    }
-    if (entry.has_cells(name)) throw std::invalid_argument(call + name + " exists already");
-    entry.write_cell_rows(name, values, 0);
-  });
-}
-
-void detail::begin_cells(Writer& writer, const Set& set, const CellGrid& grid,
-                         std::int64_t num_cells) {
-  with_entry(writer, set, "begin_cells", [&](Entry& entry) { entry.begin_cells(grid, num_cells); });
-}
-
-void detail::write_cell_rows(Writer& writer, const Set& set, const std::string& name,
-                             const CellValues& values, std::int64_t first_cell) {
-  with_entry(writer, set, "write_cell_rows",
-             [&](Entry& entry) { entry.write_cell_rows(name, values, first_cell); });
 }
 
 }  // namespace binnacle::hdf5

@@ -1,8 +1,8 @@
 // Between Box and Domain.
 #pragma once
 
-#include "binnacle/hdf5/file.hpp"
-#include "binnacle/space/box.hpp"
+#include "binnacle/hdf5/detail/host.hpp"
+#include "binnacle/space/detail/curve_cells.hpp"
 
 namespace binnacle::hdf5::detail {
 
@@ -27,6 +27,13 @@ Domain domain_of(const Box<D>& box) {
   auto domain = with_axes_of<Domain>(box, D);
   domain.dimension = D;
   return domain;
+}
+
+static_assert(finest_level(2) == curve_bits<std::uint64_t, 2> &&
+              finest_level(3) == curve_bits<std::uint64_t, 3>);
+
+inline binnacle::detail::CurveCells cells_of(const Domain& domain, Curve curve, int level) {
+  return {box_of<3>(domain), domain.dimension, curve, level};
 }
 
 }  // namespace binnacle::hdf5::detail

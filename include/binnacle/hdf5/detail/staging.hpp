@@ -58,14 +58,18 @@ class Staged {
       view_.column_stride = static_cast<std::int64_t>(view.stride(1));
       table_.columns = static_cast<std::int64_t>(view.extent(1));
     }
-    if constexpr (std::is_same_v<T, Value> && is_host<typename View::memory_space>) {
-      if (view_.row_stride == table_.columns && view_.column_stride == 1) table_.data = view_.data;
+    if constexpr (std::is_same_v<T, Value>) {
+      is_row_major_ = view_.row_stride == table_.columns && view_.column_stride == 1;
+      if (is_row_major_ && is_host<typename View::memory_space>) table_.data = view_.data;
     }
     if (table_.data != nullptr) {
       wait();
       return;
     }
-    packed_ = call.template allocate<Packed>("packed", view.size());
+    // A View on a device that has the table's layout is copied as it is.
+    is_row_major_ = is_row_major_ && std::is_same_v<typename View::memory_space, Memory>;
+    packed_ = is_row_major_ ? Packed(reinterpret_cast<T*>(view_.data), view.size())
+                            : call.template allocate<Packed>("packed", view.size());
     if constexpr (is_host<Memory>) {
       host_ = packed_;
     } else {
@@ -81,14 +85,16 @@ class Staged {
   void store() const {
     if (packed_.size() == 0) return;
     if constexpr (!is_host<Memory>) Kokkos::deep_copy(call_.exec(), packed_, host_);
-    call_.for_each("unpack", table_.rows, ConvertRow<Value, T>{view_, packed(), table_.columns});
+    if (!is_row_major_)
+      call_.for_each("unpack", table_.rows, ConvertRow<Value, T>{view_, packed(), table_.columns});
     wait();
   }
 
   /// The table, holding the View's values.
   Table<const T> load() const {
     if (packed_.size() > 0) {
-      call_.for_each("pack", table_.rows, ConvertRow<T, Value>{packed(), view_, table_.columns});
+      if (!is_row_major_)
+        call_.for_each("pack", table_.rows, ConvertRow<T, Value>{packed(), view_, table_.columns});
       if constexpr (!is_host<Memory>) Kokkos::deep_copy(call_.exec(), host_, packed_);
       wait();
     }
@@ -109,6 +115,7 @@ class Staged {
   const Call<Exec>& call_;
   Strided<Value> view_;
   Table<T> table_;
+  bool is_row_major_ = false;
   Packed packed_;
   OnHost host_;
 };

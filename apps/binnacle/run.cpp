@@ -1,17 +1,18 @@
-#include "runtime.hpp"
+#include "run.hpp"
+
+#include <hdf5.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <optional>
 
-#include "hdf5/base/pending_file.hpp"
-#include "hdf5/stream.hpp"
-#include "ranks.hpp"
 #include "supervisor.hpp"
+#ifdef BINNACLE_CLI_MPI
+#include "binnacle/mpi/communicator.hpp"
+#endif
 
 namespace cli {
 namespace {
@@ -27,18 +28,12 @@ void with_kokkos(std::vector<std::string> flags, const std::function<void()>& wo
   work();
 }
 
-std::unique_ptr<Ranks> make_ranks([[maybe_unused]] bool with_peers) {
-#ifdef BINNACLE_CLI_MPI
-  if (with_peers) return mpi_ranks();
-#endif
-  return one_rank();
-}
-
-std::string back_end(const Ranks& ranks) {
+std::string back_end(int ranks) {
   const auto several = [](int count, const char* what) {
     return count > 1 ? ", " + std::to_string(count) + what : "";
   };
-  return Exec::name() + several(Exec().concurrency(), " threads") + several(ranks.size(), " ranks");
+  using Exec = Kokkos::DefaultExecutionSpace;
+  return Exec::name() + several(Exec().concurrency(), " threads") + several(ranks, " ranks");
 }
 
 /// Flushes standard output, and returns why it could not be written, or nothing.
@@ -48,14 +43,14 @@ std::string printing_fault() {
 }
 
 /// Names the files, and prints the report. Returns the cause of a failure, or nothing.
-std::string finish(const std::vector<std::function<void()>>& commits, Report& report) {
-  if (commits.empty()) {
+std::string finish(const std::vector<std::function<void()>>& namings, Report& report) {
+  if (namings.empty()) {
     report.finish();
     return printing_fault();
   }
   begin_finishing();
   try {
-    for (const auto& commit : commits) commit();
+    for (const auto& give_name : namings) give_name();
   } catch (const hdf5::Error& error) {
     return error.what();
   }
@@ -73,20 +68,35 @@ void pass_to_kokkos(const std::vector<std::string>& flags) {
   with_kokkos(flags, [] {});
 }
 
-int run(const Arguments& arguments, const std::vector<std::string>& kokkos_flags, bool with_peers,
-        int terminal) {
-  hdf5::detail::start_hdf5_without_shutdown();
-  const std::unique_ptr<Ranks> ranks = make_ranks(with_peers);
-  const bool leads = ranks->leads();
+int run(const Command& command, const std::vector<std::string>& kokkos_flags, Launch launch,
+        bool is_quiet, int terminal) {
+  // Shutting HDF5 down crashes after a write has failed, so nothing ever does. This must come
+  // before MPI starts, or a parallel HDF5 has MPI_Finalize shut it down.
+  H5dont_atexit();
+  H5open();
+#ifndef KOKKOS_ENABLE_OPENMP
+  choose_file_threads(kokkos_flags, launch.has_peers);
+#endif
+  const binnacle::mpi::Communicator* ranks = nullptr;
+  int num_ranks = 1;
+#ifdef BINNACLE_CLI_MPI
+  std::optional<binnacle::mpi::Communicator> world;
+  if (launch.has_peers) {
+    start_mpi();
+    ranks = &world.emplace();
+    num_ranks = ranks->size();
+    launch.leads = ranks->rank() == 0;
+  }
+#endif
+
   // A damaged input can crash HDF5 as late as when it is closed, so the files are named after that.
-  std::vector<std::function<void()>> commits;
-  hdf5::detail::held_commits = &commits;
+  std::vector<std::function<void()>> namings;
   std::optional<Report> report;
   std::optional<std::string> failure;
   try {
     with_kokkos(kokkos_flags, [&] {
-      report.emplace(back_end(*ranks), arguments.quiet || arguments.json, leads ? terminal : -1);
-      arguments.command(arguments, *ranks, *report);
+      report.emplace(back_end(num_ranks), is_quiet, launch.leads ? terminal : -1);
+      command.work({*report, ranks, launch.leads, namings});
       report->end_phase();
     });
   } catch (const std::bad_alloc&) {
@@ -94,14 +104,16 @@ int run(const Arguments& arguments, const std::vector<std::string>& kokkos_flags
   } catch (const std::exception& error) {
     failure = error.what();
   }
-  hdf5::detail::held_commits = nullptr;
 
   // One failing rank gives the status, since the launcher would stop it if another came first.
-  const Outcome outcome = ranks->end(failure.has_value());
-  if (outcome == Outcome::failed_here) return report_failure(*failure);
-  if (outcome == Outcome::failed_elsewhere || !leads) return 0;
-  const std::string cause = finish(commits, *report);
-  return cause.empty() ? 0 : report_failure(cause);
+  Outcome outcome = failure ? Outcome::failed_here : Outcome::succeeded;
+#ifdef BINNACLE_CLI_MPI
+  if (world) outcome = end_mpi(failure.has_value());
+#endif
+  if (outcome == Outcome::failed_here) return report_failure(with_flags(*failure));
+  if (outcome == Outcome::failed_elsewhere || !launch.leads) return 0;
+  const std::string cause = finish(namings, *report);
+  return cause.empty() ? 0 : report_failure(with_flags(cause));
 }
 
 }  // namespace cli

@@ -1,0 +1,4 @@
+add_library(binnacle_model_snapshot STATIC snapshot.cpp)
+target_include_directories(binnacle_model_snapshot PUBLIC ..)
+target_link_libraries(binnacle_model_snapshot PRIVATE binnacle::hdf5)
+binnacle_compile_options(binnacle_model_snapshot)

@@ -1,0 +1,277 @@
+// Every quantity takes the same three steps. `read_sorted` brings a field into cell order, `sum`
+// adds it up per cell, and a small kernel divides the sums.
+#include <algorithm>
+
+#include "binnacle/group/permute.hpp"
+#include "binnacle/group/segmented_reduce.hpp"
+#include "hdf5/sets/cell_kernels.hpp"
+
+namespace binnacle::hdf5 {
+namespace detail {
+
+/// Its tables of cells have a row for each cell that has particles on this rank, and their sums
+/// cover the particles of all ranks. `owned` drops a first row that belongs to a lower rank.
+class Binning {
+ public:
+  explicit Binning(Order made)
+      : order(std::move(made)),
+        workspace_(order.exec),
+        num_cells_(static_cast<std::int64_t>(order.local_offsets.size()) - 1),
+        rows_in_cells_(begin("index").fetch(order.local_offsets.data() + num_cells_)) {}
+
+  static BinnedSet result(Order order) {
+    return BinnedSet(std::make_shared<Binning>(std::move(order)));
+  }
+  static Binning& of(const BinnedSet& binned) { return *binned.state_; }
+
+  Call<Exec> begin(const char* phase) const {
+    order.report(phase);
+    return {"hdf5::bin_set", order.exec};
+  }
+
+  template <class View, class Kernel>
+  static void for_rows(const Call<Exec>& call, const char* name, const View& view,
+                       const Kernel& kernel) {
+    call.for_each(name, static_cast<std::int64_t>(view.extent(0)), kernel);
+    wait_for(call);
+  }
+
+  RealTable new_table(const Call<Exec>& call, std::size_t rows, std::size_t columns) const {
+    RealTable table;
+    order.ranks().together([&] { table = allocate<RealTable>(call, "table", rows, columns); });
+    return table;
+  }
+
+  RealTable owned(const RealTable& table) const {
+    return rows_in(table, {order.split.first.size() > 0 ? 1 : 0, num_cells_});
+  }
+
+  /// The rows of the particles that are in a cell, in cell order.
+  RealTable read_sorted(const Selector& what, std::int64_t columns) {
+    last_sum_ = {};
+    const Call<Exec> call = begin("permute");
+    if (const RowNumbers permutation = std::exchange(order.permutation, {});
+        permutation.size() > 0) {
+      places_ = allocate<RowNumbers>(call, "places", permutation.size());
+      for_rows(call, "invert", places_, InvertPermutation{permutation, places_});
+    }
+    const Rows share = order.share();
+    const RealTable values = new_table(call, share.size(), columns);
+    const std::int64_t most = std::min(6 * block_rows / columns + 1, share.size());
+    // A process on its own scatters each block as it is read, so that it holds the field once.
+    const RealTable room = new_table(call, order.exchanger ? 0 : most, columns);
+    const auto read_block = [&](Rows rows) {
+      const RealTable block =
+          order.exchanger ? rows_in(values, rows) : rows_in(room, {0, rows.size()});
+      order.report("read", static_cast<double>(rows.begin) / static_cast<double>(share.size()));
+      hdf5::read(order.exec, order.file, order.set, what, block, share.begin + rows.begin);
+      order.report("permute");
+      if (!order.exchanger)
+        unpermute(workspace_, rows_in(places_, rows), Fields<>().add(block, values));
+      wait_for(call);
+    };
+    order.ranks().together([&] { for_each_block({0, share.size()}, read_block, most); });
+    if (order.exchanger)
+      order.exchanger->forward(order.exec, values.data(), sizeof(double) * columns);
+    return rows_in(values, {0, rows_in_cells_});
+  }
+
+  RealTable read_sorted(Role role) {
+    if (!order.set.has(role)) {
+      throw Error(order.set.path + " has no " + (role == Role::mass ? "masses" : "velocities"));
+    }
+    return read_sorted(role, order.set.role(role).components);
+  }
+
+  /// The reproducible sums of the first `columns` columns. `weights` has a factor for each
+  /// particle, or is empty.
+  RealTable sum(const RealTable& values, std::size_t columns, const RealTable& weights = {}) {
+    const Call<Exec> call = begin("reduce");
+    RealTable sums = new_table(call, num_cells_, columns);
+    GroupOptions options;
+    options.reproducible = true;
+    // One column at a time keeps the workspace small.
+    for (std::size_t c = 0; c < columns; ++c) {
+      const WeightedColumn column{values.data() + (values.size() > 0 ? c : 0),
+                                  static_cast<std::int64_t>(values.extent(1)), weights.data()};
+      order.ranks().together([&] {
+        segmented_reduce(workspace_, order.local_offsets, computed(rows_in_cells_, column),
+                         Kokkos::subview(sums, Kokkos::ALL, c), Sum{}, options);
+      });
+      if (!order.exchanger) continue;
+      const SplitCells& split = order.split;
+      const std::vector<double> by_owner =
+          order.exchanger->sum_split_cells(order.exec, split, column);
+      const auto replace = [&](std::int64_t cell, int owner) {
+        call.for_each(
+            "split_cell", 1,
+            binnacle::detail::Fill<double>{sums.data() + cell * columns + c, by_owner[owner]});
+      };
+      if (split.first.size() > 0) replace(0, split.owner_of_first);
+      if (split.last.size() > 0) replace(num_cells_ - 1, order.ranks().rank());
+    }
+    wait_for(call);
+    return sums;
+  }
+
+  /// Reads the particles' masses, unless they are held already. Weighted means need them.
+  void hold_masses() {
+    if (!masses_) masses_ = read_sorted(Role::mass);
+    if (!cell_masses_) cell_masses_ = sum(*masses_, 1);
+  }
+
+  const RealTable& cell_masses() {
+    if (!cell_masses_) hold_masses();
+    return *cell_masses_;
+  }
+
+  RealTable weighted_mean(const RealTable& values, std::size_t columns) {
+    RealTable means = sum(values, columns, *masses_);
+    for_rows(begin("reduce"), "divide", means, DivideRow{means, means, *cell_masses_});
+    return means;
+  }
+
+  const RealTable& sum_of(const std::string& name) {
+    if (last_sum_ && last_sum_->first == name) return last_sum_->second;
+    const Input& input = *Input::of(order.file);
+    const Field& field = input.layout().sets[input.index_of(order.set)].require_field(name).field;
+    if (field.components == 0) throw Error(name + " in " + order.set.path + " is not numeric");
+    check_bin_set(order.file, order.set, order.options, {name});
+    masses_ = {};
+    const RealTable values = read_sorted(name, field.components);
+    return last_sum_.emplace(name, sum(values, values.extent(1))).second;
+  }
+
+  Order order;
+
+ private:
+  Workspace<Exec> workspace_;
+  std::int64_t num_cells_;
+  std::int64_t rows_in_cells_;
+  RowNumbers places_;  ///< the inverse of the order's permutation, which the first read replaces
+  std::optional<RealTable> masses_;
+  std::optional<RealTable> cell_masses_;
+  std::optional<std::pair<std::string, RealTable>> last_sum_;
+};
+
+}  // namespace detail
+
+using detail::Binning;
+using detail::RealTable;
+
+void check_bin_set(const File& file, const Set& set, const SetOptions& options,
+                   const std::vector<std::string>& fields) {
+  detail::Input::of(file)->index_of(set, "bin_set");
+  std::int64_t widest = 3;
+  for (const Field& field : set.fields) {
+    if (std::count(fields.begin(), fields.end(), field.name) > 0)
+      widest = std::max(widest, field.components);
+  }
+  // Memory holds each particle's new place, its mass, and its row of the widest field.
+  detail::require_feasible(file, set, options, 8 * (2 + static_cast<double>(widest)));
+}
+
+BinnedSet bin_set(const Kokkos::DefaultExecutionSpace& exec, const File& file, const Set& set,
+                  const SetOptions& options) {
+  check_bin_set(file, set, options);
+  return Binning::result({exec, file, set, options, detail::Order::Purpose::cells});
+}
+
+const CellIndex& BinnedSet::index() const { return state_->order.index; }
+
+BinnedSet::Table BinnedSet::count() const {
+  const auto call = state_->begin("reduce");
+  const RealTable counts = state_->new_table(call, index().keys.size(), 1);
+  Binning::for_rows(call, "count", counts, detail::CountRows{counts, index().offsets});
+  return counts;
+}
+
+BinnedSet::Table BinnedSet::mass() const { return state_->owned(state_->cell_masses()); }
+
+BinnedSet::Table BinnedSet::density() const {
+  const Table masses = mass();
+  const double volume = detail::cells_of(index().domain, index().curve, index().level).volume();
+  const auto call = state_->begin("reduce");
+  const RealTable densities = state_->new_table(call, masses.extent(0), 1);
+  Binning::for_rows(call, "divide", densities, detail::DivideRow{densities, masses, {}, volume});
+  return densities;
+}
+
+BinnedSet::Table BinnedSet::center_of_mass() const {
+  state_->hold_masses();
+  const RealTable positions = state_->read_sorted(Role::positions);
+  Binning::for_rows(state_->begin("reduce"), "wrap", positions,
+                    detail::WrapIntoBox{positions, detail::box_of<3>(index().domain)});
+  return state_->owned(state_->weighted_mean(positions, positions.extent(1)));
+}
+
+BinnedSet::Velocity BinnedSet::velocity() const {
+  state_->hold_masses();
+  const RealTable velocities = state_->read_sorted(Role::velocity);
+  const RealTable means = state_->weighted_mean(velocities, velocities.extent(1));
+  Binning::for_rows(state_->begin("reduce"), "deviation", velocities,
+                    detail::SquareDeviation{velocities, means, state_->order.local_offsets});
+  const RealTable squares = state_->weighted_mean(velocities, 1);
+  Binning::for_rows(state_->begin("reduce"), "root", squares, detail::TakeRoot{squares});
+  return {state_->owned(means), state_->owned(squares)};
+}
+
+BinnedSet::Table BinnedSet::sum(const std::string& field) const {
+  return state_->owned(state_->sum_of(field));
+}
+
+BinnedSet::Table BinnedSet::mean(const std::string& field) const {
+  const Table sums = sum(field);
+  const Table counts = count();
+  const auto call = state_->begin("reduce");
+  const RealTable means = state_->new_table(call, sums.extent(0), sums.extent(1));
+  Binning::for_rows(call, "divide", means, detail::DivideRow{means, sums, counts});
+  return means;
+}
+
+void BinnedSet::visit(const Table& values,
+                      const std::function<void(const std::array<double, 3>&, double)>& use) const {
+  struct Cell {
+    std::uint64_t key;
+    double value;
+  };
+  const detail::Ranks& ranks = state_->order.ranks();
+  const detail::Call<detail::Exec> call("hdf5::visit", state_->order.exec);
+  std::vector<Cell> own;
+  ranks.together([&] {
+    call.require(values.extent(0) == index().keys.size() && values.extent(1) == 1,
+                 "the values need one column, and a row for each of the ", index().keys.size(),
+                 " cells");
+    const auto keys = detail::stage<std::uint64_t>(call, index().keys);
+    const auto numbers = detail::stage<double>(call, values);
+    const std::uint64_t* const key = keys.load().data;
+    const double* const number = numbers.load().data;
+    own.resize(values.size());
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = {key[i], number[i]};
+  });
+  const auto cells = detail::cells_of(index().domain, index().curve, index().level);
+  const auto use_block = [&](detail::Rows rows, const std::byte* block) {
+    std::for_each_n(reinterpret_cast<const Cell*>(block), rows.size(),
+                    [&](const Cell& cell) { use(cells.center_of(cell.key), cell.value); });
+  };
+  ranks.in_turn(own.data(), static_cast<std::int64_t>(own.size()), sizeof(Cell), use_block, false);
+}
+
+void write_set(Writer& writer, const BinnedSet& binned) {
+  const detail::Order& order = Binning::of(binned).order;
+  const auto write = [&](const std::string& name, const BinnedSet::Table& values) {
+    order.report("write");
+    write_quantity(order.exec, writer, order.set, name, values);
+  };
+  order.write_index(writer);
+  if (!order.set.has(Role::mass)) return;
+  write("mass", binned.mass());
+  write("density", binned.density());
+  write("center_of_mass", binned.center_of_mass());
+  if (!order.set.has(Role::velocity)) return;
+  const BinnedSet::Velocity velocity = binned.velocity();
+  write("mean_velocity", velocity.mean);
+  write("velocity_dispersion", velocity.dispersion);
+}
+
+}  // namespace binnacle::hdf5
