@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "binnacle/core/stored.hpp"
-#include "binnacle/sort/detail/compact.hpp"
+#include "binnacle/partition/detail/compact.hpp"
 
 namespace binnacle {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binnacle/core/key_codec.hpp"
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 
 namespace binnacle::detail {
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "binnacle/group/detail/move_columns.hpp"
-#include "binnacle/sort/detail/compact.hpp"
+#include "binnacle/partition/detail/compact.hpp"
 
 namespace binnacle::detail {
 

@@ -5,7 +5,7 @@
 #include "binnacle/group/detail/reduce_by_atomics.hpp"
 #include "binnacle/group/detail/tuning.hpp"
 #include "binnacle/group/options.hpp"
-#include "binnacle/sort/detail/partition.hpp"
+#include "binnacle/partition/detail/partition.hpp"
 #include "binnacle/team/detail/probe.hpp"
 
 namespace binnacle::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binnacle/group/detail/tuning.hpp"
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/team/detail/steps.hpp"
 
 namespace binnacle::detail {

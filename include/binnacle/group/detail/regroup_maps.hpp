@@ -8,7 +8,7 @@
 #include "binnacle/group/detail/columns.hpp"
 #include "binnacle/group/detail/dense_reducer.hpp"
 #include "binnacle/group/detail/reproducible.hpp"
-#include "binnacle/sort/detail/compact.hpp"
+#include "binnacle/partition/detail/compact.hpp"
 #include "binnacle/sort/detail/short_radix.hpp"
 
 namespace binnacle::detail {

@@ -8,7 +8,7 @@
 #include "binnacle/mesh/detail/sources.hpp"
 #include "binnacle/mesh/detail/stretches.hpp"
 #include "binnacle/mesh/detail/tuning.hpp"
-#include "binnacle/sort/detail/partition.hpp"
+#include "binnacle/partition/detail/partition.hpp"
 #include "binnacle/team/detail/probe.hpp"
 #include "binnacle/team/detail/stream_each.hpp"
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "binnacle/core/key_codec.hpp"
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/team/detail/tuning.hpp"
 
 namespace binnacle::detail {

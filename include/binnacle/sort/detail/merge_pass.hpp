@@ -7,7 +7,7 @@
 //   prefetch(begin, count, thread, threads), store<Shape>(...)   the rest of an element's move
 #pragma once
 
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/detail/merge_path.hpp"
 

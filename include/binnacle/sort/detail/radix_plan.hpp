@@ -1,7 +1,7 @@
 // What both kinds of radix sort share: the digits, and the skipping of constant ones.
 #pragma once
 
-#include "binnacle/sort/detail/tile_scatter.hpp"
+#include "binnacle/partition/detail/tile_scatter.hpp"
 
 namespace binnacle::detail {
 

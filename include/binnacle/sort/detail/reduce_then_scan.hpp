@@ -1,7 +1,7 @@
 // Radix sort in which each pass is a partition of the whole array.
 #pragma once
 
-#include "binnacle/sort/detail/partition.hpp"
+#include "binnacle/partition/detail/partition.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 
 namespace binnacle::detail {

@@ -6,7 +6,7 @@
 // scan, and then moves its share.
 #pragma once
 
-#include "binnacle/sort/detail/digit_starts.hpp"
+#include "binnacle/partition/detail/digit_starts.hpp"
 #include "binnacle/sort/detail/radix_plan.hpp"
 #include "binnacle/team/histogram.hpp"
 

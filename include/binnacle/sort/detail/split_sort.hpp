@@ -11,8 +11,8 @@
 
 #include <chrono>
 
+#include "binnacle/partition/detail/partition.hpp"
 #include "binnacle/sort/detail/host_bucket_sort.hpp"
-#include "binnacle/sort/detail/partition.hpp"
 #include "binnacle/sort/detail/splitters.hpp"
 #include "binnacle/sort/detail/team_bucket_sort.hpp"
 #include "binnacle/sort/detail/tuning.hpp"

@@ -2,7 +2,7 @@
 // give buckets of even size however the keys are clustered.
 #pragma once
 
-#include "binnacle/sort/detail/partition_tables.hpp"
+#include "binnacle/partition/detail/partition_tables.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/merge_sort.hpp"
 

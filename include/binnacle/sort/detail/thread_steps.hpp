@@ -1,7 +1,7 @@
 // Steps of a sort that one thread takes straight in memory.
 #pragma once
 
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/team/detail/merge_path.hpp"
 
 namespace binnacle::detail {

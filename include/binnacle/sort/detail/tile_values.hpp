@@ -1,7 +1,7 @@
 // Writing out a tile that was sorted in scratch.
 #pragma once
 
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/team/tile.hpp"
 
 namespace binnacle::detail {

@@ -9,7 +9,7 @@
 //   bucket(segment, digit, begin, size)                   called by one thread once that is known
 #pragma once
 
-#include "binnacle/sort/detail/partition_tables.hpp"
+#include "binnacle/partition/detail/partition_tables.hpp"
 #include "binnacle/sort/detail/radix_plan.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/histogram.hpp"

@@ -2,7 +2,7 @@
 // each digit's keys and values as one contiguous run.
 #pragma once
 
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 
 namespace binnacle::detail {
