@@ -27,6 +27,8 @@ struct Portable : detail::PortableTuning {
 
 namespace binnacle::detail {
 template <>
+struct PartitionTuning<Portable> : PartitionTuning<PortableTuning> {};
+template <>
 struct SortTuning<Portable> : SortTuning<PortableTuning> {};
 template <>
 struct GroupTuning<Portable> : GroupTuning<PortableTuning> {};
@@ -36,6 +38,7 @@ struct MeshTuning<Portable> : MeshTuning<PortableTuning> {};
 
 namespace {
 
+using PortablePartition = detail::PartitionTuning<Portable>;
 using PortableSort = detail::SortTuning<Portable>;
 
 enum class Tuning { host, portable, nvidia, amd };
@@ -208,7 +211,7 @@ TEST_CASE("with the tuning for other GPUs every call gives what it gives on the 
   for (const PublicCall& call : list_calls(on_every_tuning)) {
     CAPTURE(call.name, call.variant);
     const auto result_with = [&](Tuning tuning) {
-      Data data(3 * PortableSort::Pass<4>::tile + 1);
+      Data data(3 * PortablePartition::PassShape<4>::tile + 1);
       Workspace workspace;
       chosen = tuning;
       call(workspace, data);
@@ -238,7 +241,7 @@ TEST_CASE("with every tuning bin keeps its memory contract for any number of bin
 
 TEST_CASE("the tuning for other GPUs sorts through two levels of splits") {
   Fixture<Portable> f;
-  const Size n = (PortableSort::bucket_mean_limit + 1) << PortableSort::digit_bits;
+  const Size n = (PortableSort::bucket_mean_limit + 1) << PortablePartition::digit_bits;
   check_sort_by_key(f.on, random_bits<std::uint64_t>(f.random, n, 2));
 }
 

@@ -56,7 +56,7 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
 
 TEST_CASE("sort_by_key splits twice with the usual tuning") {
   static constexpr Size n = (detail::SortTuning<Usual>::bucket_mean_limit + 1)
-                            << detail::SortTuning<Usual>::digit_bits;
+                            << detail::PartitionTuning<Usual>::digit_bits;
   // A third of the keys are one of a few. The others come about twice each, which shows stability.
   const auto key_of = [](Size i) {
     const Key mixed = (static_cast<Key>(i) + 1) * 0x9e3779b97f4a7c15U >> 20;
@@ -118,7 +118,10 @@ TEST_CASE("sort_by_key with warps of several lanes") {
 struct CounterTuning : TinyTuning<detail::OneLane, odd_team> {};
 
 template <>
-struct binnacle::detail::SortTuning<CounterTuning> : SortTuning<TinyTuning<OneLane, odd_team>> {
+struct binnacle::detail::SortTuning<CounterTuning> : SortTuning<TinyTuning<OneLane, odd_team>> {};
+template <>
+struct binnacle::detail::PartitionTuning<CounterTuning>
+    : PartitionTuning<TinyTuning<OneLane, odd_team>> {
   static constexpr Ranking ranking = Ranking::counters;
 };
 

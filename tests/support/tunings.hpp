@@ -40,12 +40,16 @@ struct TinyTuning {
 namespace binnacle::detail {
 
 template <class Warp, int Threads>
-struct SortTuning<test::TinyTuning<Warp, Threads>> {
-  using Tile = typename test::TinyTuning<Warp, Threads>::Stream;
+struct PartitionTuning<test::TinyTuning<Warp, Threads>> {
   static constexpr Ranking ranking = Ranking::match;
   static constexpr int digit_bits = 4;
   template <int Bytes>
-  using Pass = Tile;
+  using PassShape = typename test::TinyTuning<Warp, Threads>::Stream;
+};
+
+template <class Warp, int Threads>
+struct SortTuning<test::TinyTuning<Warp, Threads>> {
+  using Tile = typename test::TinyTuning<Warp, Threads>::Stream;
   template <int Bytes>
   using ShortPass = Tile;
   using ShortestPass = Shape<Warp, Threads, 2>;
@@ -153,8 +157,8 @@ struct Fixture {
     std::vector<Size> edges{1,
                             NativeWarp::lanes,
                             Tuning::Stream::tile,
-                            Sort::template Pass<4>::tile,
-                            Sort::template Pass<8>::tile,
+                            detail::PartitionTuning<Tuning>::template PassShape<4>::tile,
+                            detail::PartitionTuning<Tuning>::template PassShape<8>::tile,
                             Sort::template Merge<4>::tile,
                             Sort::bucket_limit,
                             2 * Sort::bucket_limit,

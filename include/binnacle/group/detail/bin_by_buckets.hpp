@@ -26,7 +26,7 @@ template <class Tuning, class ShapeType, class AnyMoveType>
 struct BucketParts {
   using Shape = ShapeType;
   using AnyMove = AnyMoveType;
-  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  static constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
 
   /// The rows [begin, begin + count) of a bucket whose rows are [first, last).
   struct Part {
@@ -185,7 +185,7 @@ class BinByBuckets {
   using PartsOf = BucketParts<Tuning, Shape, typename AnyBuffers::AnyMove>;
   using Short = PartsOf<typename GroupTuning<Tuning>::template Finish<AnyBuffers::bytes>>;
   using Shortest = PartsOf<typename SortTuning<Tuning>::ShortestPass>;
-  static constexpr int digit_bits = SortTuning<Tuning>::digit_bits;
+  static constexpr int digit_bits = PartitionTuning<Tuning>::digit_bits;
 
  public:
   /// Whether this is the way to bin n rows whose highest key is `stray`.

@@ -18,7 +18,7 @@
 #pragma once
 
 #include "binnacle/group/detail/unlink_cliques.hpp"
-#include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/partition/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -37,7 +37,7 @@ class BinByLists {
   /// passes of a sort.
   static bool suit(Count n, Count bins) {
     return n <= largest<std::uint32_t> && bins <= most_bins(n) &&
-           bit_width(bins) > SortTuning<Tuning>::digit_bits &&
+           bit_width(bins) > PartitionTuning<Tuning>::digit_bits &&
            n <= bins * GroupTuning<Tuning>::most_listed_mean;
   }
 

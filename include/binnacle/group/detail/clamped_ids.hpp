@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binnacle/core/key_codec.hpp"
-#include "binnacle/partition/detail/buffers.hpp"
+#include "binnacle/partition/detail/key_sources.hpp"
 
 namespace binnacle::detail {
 

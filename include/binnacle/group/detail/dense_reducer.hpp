@@ -120,7 +120,7 @@ class PartitionReducer {
   Flag* scattered_;
   Span<std::uint32_t> ids_;
   Table<T> values_;
-  WholePartition<Tuning, typename SortTuning<Tuning>::template Pass<8>> whole_;
+  WholePartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>> whole_;
 };
 
 }  // namespace binnacle::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binnacle/group/detail/tuning.hpp"
-#include "binnacle/partition/detail/buffers.hpp"
+#include "binnacle/partition/detail/key_sources.hpp"
 #include "binnacle/team/detail/steps.hpp"
 
 namespace binnacle::detail {

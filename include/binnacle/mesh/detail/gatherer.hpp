@@ -81,11 +81,11 @@ struct ByStretchPass : PlainPass {
 template <class Tuning, class AnyDeposit>
 class Gatherer {
   static constexpr int D = AnyDeposit::dimension;
-  static constexpr int digit_bits = SortTuning<Tuning>::digit_bits;
+  static constexpr int digit_bits = PartitionTuning<Tuning>::digit_bits;
   using Tuned = MeshTuning<Tuning>;
   using Pass = ByStretchPass<AnyDeposit>;
   using Word = typename Pass::AnyMove::Word;
-  using Partition = WholePartition<Tuning, typename SortTuning<Tuning>::template Pass<8>>;
+  using Partition = WholePartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>>;
 
  public:
   /// Plans for totals of `bytes` bytes, with temporaries of at most `room` bytes.

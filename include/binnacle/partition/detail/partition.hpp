@@ -9,24 +9,11 @@
 //   bucket(segment, digit, begin, size)                   called by one thread once that is known
 #pragma once
 
-#include "binnacle/partition/detail/partition_tables.hpp"
-#include "binnacle/sort/detail/radix_plan.hpp"
-#include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/partition/detail/partition_scatter.hpp"
+#include "binnacle/partition/detail/policy.hpp"
 #include "binnacle/team/histogram.hpp"
 
 namespace binnacle::detail {
-
-/// The hooks of a pass that needs none.
-struct PlainPass {
-  BINNACLE_INLINE static bool counts() { return true; }
-  BINNACLE_INLINE static bool scatters() { return true; }
-  template <class Key>
-  BINNACLE_INLINE static void saw(SeenBits& /*seen*/, Key /*key*/) {}
-  template <class Shape, class Team, class Scratch>
-  BINNACLE_INLINE static void report(const Team&, Scratch&, const SeenBits&) {}
-  BINNACLE_INLINE static void bucket(const Segment&, int /*digit*/, Count /*begin*/,
-                                     Count /*size*/) {}
-};
 
 /// A team counts a chunk, and the team that finishes a segment's last chunk scans the segment.
 template <class Tuning, class ShapeType, class Pass, class Source>
@@ -34,7 +21,7 @@ struct PartitionCount {
   using Shape = ShapeType;
   using Key = typename Pass::AnyMove::Key;
   using Digits = typename Pass::Digits;
-  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  static constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
   using Histogram =
       TeamHistogram<Shape, radix, (radix <= 32 ? Counting::packed_bytes : Counting::atomic)>;
   struct Scratch {
@@ -173,79 +160,6 @@ struct PartitionCount {
   }
 };
 
-/// A team moves a tile through scratch.
-template <class Tuning, class ShapeType, class Pass, bool Direct = Tuning::direct>
-struct PartitionScatter {
-  using Shape = ShapeType;
-  using Scatter = TileScatter<Tuning, Shape, typename Pass::AnyMove, typename Pass::Digits>;
-  using Scratch = typename Scatter::Scratch;
-  Pass pass;
-  PartitionTables tables;
-
-  template <class Team>
-  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (team.league_rank() >= tables.use->tiles || !pass.scatters()) return;
-    const TileRecord tile = tables.tiles[team.league_rank()];
-    constexpr int share = ceil_div(1 << SortTuning<Tuning>::digit_bits, Shape::threads);
-    const auto for_own_digits = [&](const auto& body) {
-      BINNACLE_UNROLL
-      for (int i = 0; i < share; ++i) {
-        const int digit = i * Shape::threads + team.team_rank();
-        if (digit < tile.fan) body(i, digit);
-      }
-    };
-    Count starts[share] = {};
-    for_own_digits([&](int i, int digit) { starts[i] = tables.start_of(tile, digit); });
-    Scatter::run(
-        team, scratch, pass.move(), tile.begin, tile.count, tile.fan,
-        pass.digits(tile.fan, tile.column), [](int /*digit*/, int /*count*/) {},
-        [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); });
-  }
-};
-
-/// A host thread writes each element straight to its digit's run; the cache combines the writes.
-template <class Tuning, class ShapeType, class Pass>
-struct PartitionScatter<Tuning, ShapeType, Pass, true> {
-  using Shape = ShapeType;
-  struct Scratch {
-    Count next[1 << SortTuning<Tuning>::digit_bits];
-    typename Pass::Digits::Scratch digits;
-  };
-  Pass pass;
-  PartitionTables tables;
-
-  template <class Team>
-  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (team.league_rank() >= tables.use->tiles || !pass.scatters()) return;
-    const TileRecord tile = tables.tiles[team.league_rank()];
-    const auto move = pass.move();
-    const auto keys_from = pass.keys();
-    const auto digits = pass.digits(tile.fan, tile.column);
-    digits.template prepare<Shape>(0, scratch.digits);
-    for (int digit = 0; digit < tile.fan; ++digit)
-      scratch.next[digit] = tables.start_of(tile, digit);
-
-    for (int done = 0; done < tile.count; done += Shape::tile) {
-      const int block = min(Shape::tile, tile.count - done);
-      typename Pass::AnyMove::Key keys[Shape::items] = {};
-      int slots[Shape::items];
-      read_tile<Shape>(StoredKeys{}, keys_from, tile.begin + done, block, 0, keys);
-      digits.classify(scratch.digits, keys, slots);
-      for_striped<Shape>(0, block, [&](int item, int) {
-        const Count to = scratch.next[slots[item]]++;
-        put(move, tile.begin + done + item, to, keys[item]);
-        // The hardware follows far fewer streams than there are digits.
-        if (move.writes_keys()) prefetch_next_line(&move.key_to(to));
-        if (move.words() > 0) prefetch_next_line(&move.value_to(to, 0));
-      });
-    }
-  }
-
-  BINNACLE_INLINE static void prefetch_next_line(const void* address) {
-    prefetch(static_cast<const char*>(address) + 64);
-  }
-};
-
 template <class Tuning, class Shape, class Exec, class Pass, class Source>
 void partition(const Call<Exec>& call, const Cut& cut, const PartitionTables& tables,
                const Pass& pass, const Source& source) {
@@ -265,7 +179,8 @@ struct WholePartition {
   WholePartition() = default;
   template <class Exec>
   WholePartition(const Exec& exec, Arena& arena, Count size)
-      : n(size), cut(Cut::of<Tuning, Shape>(exec, size, 1, 1 << SortTuning<Tuning>::digit_bits)) {
+      : n(size),
+        cut(Cut::of<Tuning, Shape>(exec, size, 1, 1 << PartitionTuning<Tuning>::digit_bits)) {
     seen = arena.take<SeenBits>(1);
     auto* use = arena.take<TableUse>(1);
     tables = PartitionTables(arena, cut, use, arena.take<Segment>(1));

@@ -5,7 +5,7 @@
 // go to  the segment's start of d  +  the chunk's offset for d  +  the tile's offset for d.
 #pragma once
 
-#include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/partition/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -58,7 +58,7 @@ struct Cut {
   /// No bound falls as `n` grows, so a workspace stays warm for smaller inputs.
   template <class Tuning, class Shape, class Exec>
   static Cut of(const Exec& exec, Count n, Count segments, Count columns) {
-    constexpr Count radix = Count{1} << SortTuning<Tuning>::digit_bits;
+    constexpr Count radix = Count{1} << PartitionTuning<Tuning>::digit_bits;
     constexpr Count grain = grain_of<Tuning, Shape>();
     // One team scans all the chunks of a segment, so a lone segment gets few. Several segments make
     // chunks of uneven size, and more of those keep the load even.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "binnacle/partition/detail/buffers.hpp"
-#include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/partition/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -28,7 +28,8 @@ template <class Tuning, class Shape, class AnyMove, class Digits>
 class TileScatter {
   using Key = typename AnyMove::Key;
   using Word = typename AnyMove::Word;
-  using Rank = TeamRank<Shape, SortTuning<Tuning>::digit_bits, SortTuning<Tuning>::ranking>;
+  using Rank =
+      TeamRank<Shape, PartitionTuning<Tuning>::digit_bits, PartitionTuning<Tuning>::ranking>;
   static constexpr int items = Shape::items;
   /// Neighbouring threads write a run together, in a crew.
   static constexpr int crew_size = Shape::threads % 32 == 0 ? 32 : 1;

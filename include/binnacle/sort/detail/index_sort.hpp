@@ -70,7 +70,7 @@ class IndexSort {
   }
 
  private:
-  int passes() const { return ceil_div(order_.bits(), SortTuning<Tuning>::digit_bits); }
+  int passes() const { return ceil_div(order_.bits(), PartitionTuning<Tuning>::digit_bits); }
 
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {

@@ -200,7 +200,7 @@ class NearlySorted {
         fences_(arena.take<Bits>(tiles_ + 1)),
         stayers_(arena.take<Count>(tiles_ + 1)),
         paths_(arena.take<Count>(merge_tiles<Tuning, typename Merge::Element>(n))),
-        narrow_(ceil_div(order.bits(), SortTuning<Tuning>::digit_bits) <=
+        narrow_(ceil_div(order.bits(), PartitionTuning<Tuning>::digit_bits) <=
                 SortTuning<Tuning>::most_radix_passes) {
     if (narrow_) {
       by_digits_ = {exec, arena, n};

@@ -49,7 +49,7 @@ struct OnesweepState {
 
 template <class Tuning, class AnyBuffers>
 struct OnesweepPass {
-  using Shape = typename SortTuning<Tuning>::template Pass<AnyBuffers::bytes>;
+  using Shape = typename PartitionTuning<Tuning>::template PassShape<AnyBuffers::bytes>;
   using Scatter = TileScatter<Tuning, Shape, typename AnyBuffers::AnyMove,
                               WindowDigits<typename AnyBuffers::Key>>;
   struct Scratch {
@@ -192,20 +192,21 @@ template <class Tuning, class AnyBuffers>
 class Onesweep {
   using Pass = OnesweepPass<Tuning, AnyBuffers>;
   using Key = typename AnyBuffers::Key;
-  static constexpr int most_places = ceil_div(bits_of<Key>, SortTuning<Tuning>::digit_bits);
+  static constexpr int most_places = ceil_div(bits_of<Key>, PartitionTuning<Tuning>::digit_bits);
 
  public:
   Onesweep() = default;
   Onesweep(Arena& arena, Count n)
       : n_(n),
         tiles_(ceil_div<Count>(n, Pass::Shape::tile)),
-        words_(arena.take<std::uint64_t>(2 * pairs(SortTuning<Tuning>::digit_bits))) {}
+        words_(arena.take<std::uint64_t>(2 * pairs(PartitionTuning<Tuning>::digit_bits))) {}
 
   template <bool FewLaunches, class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order,
            const Source& source) const {
     const OnesweepState state{words_, most_places};
-    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, state.seen());
+    const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits,
+                                     state.seen());
     using Read = FirstRead<Source, typename AnyBuffers::KeySpan>;
     call.for_each("clear", pairs(plan.width), ClearPairs{words_});
     call.teams("histogram", stream_teams<Tuning>(call.exec(), n_),
@@ -234,7 +235,8 @@ class Onesweep {
  private:
   // Rounded up, so that each row of status words starts a cache line.
   static Count state_size() {
-    return ceil_div<Count>(OnesweepState::size(most_places, SortTuning<Tuning>::digit_bits), 32) *
+    return ceil_div<Count>(OnesweepState::size(most_places, PartitionTuning<Tuning>::digit_bits),
+                           32) *
            32;
   }
 

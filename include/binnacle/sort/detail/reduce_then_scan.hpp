@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binnacle/partition/detail/partition.hpp"
-#include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/sort/detail/radix_plan.hpp"
 
 namespace binnacle::detail {
 
@@ -45,7 +45,8 @@ class ReduceThenScan {
   void run(const Call<Exec>& call, const AnyBuffers& buffers,
            const KeyOrder<typename AnyBuffers::Key>& order, const Source& source,
            const Count* first = nullptr) const {
-    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, whole_.seen);
+    const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits,
+                                     whole_.seen);
     whole_.open(call, 1 << plan.width, first);
     whole_.run(call, RadixPass<AnyBuffers>{{}, plan, 0}, source);
     for (int place = 1; place < plan.places; ++place) {
@@ -55,7 +56,8 @@ class ReduceThenScan {
   }
 
  private:
-  WholePartition<Tuning, typename SortTuning<Tuning>::template Pass<AnyBuffers::bytes>> whole_;
+  WholePartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<AnyBuffers::bytes>>
+      whole_;
 };
 
 }  // namespace binnacle::detail

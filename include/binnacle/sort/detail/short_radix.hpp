@@ -8,6 +8,7 @@
 
 #include "binnacle/partition/detail/digit_starts.hpp"
 #include "binnacle/sort/detail/radix_plan.hpp"
+#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/histogram.hpp"
 
 namespace binnacle::detail {
@@ -17,7 +18,7 @@ template <class Tuning, class ShapeType, class AnyMoveType>
 struct ShortPass {
   using Shape = ShapeType;
   using AnyMove = AnyMoveType;
-  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  static constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
   static constexpr Count grain = grain_of<Tuning, Shape>();
 
   AnyMove move;
@@ -181,15 +182,15 @@ class ShortRadixSort {
 
   /// Where keys must start, so that they end in the result.
   static Place start_for(const Order& order) {
-    return ceil_div(order.bits(), SortTuning<Tuning>::digit_bits) % 2 == 0 ? Place::result
-                                                                           : Place::spare;
+    return ceil_div(order.bits(), PartitionTuning<Tuning>::digit_bits) % 2 == 0 ? Place::result
+                                                                                : Place::spare;
   }
 
   /// The order has at least one bit, and the values start as an input.
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Order& order,
            const RowCount& size, const Source& source) const {
-    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, nullptr);
+    const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits, nullptr);
     const auto pass_at = [&](int place, const auto& keys) {
       pass(call, buffers.hop(place, plan.places), plan.digits_at(place), plan.fan_at(place), size,
            keys);
@@ -203,7 +204,7 @@ class ShortRadixSort {
   template <class Source, class Body>
   void with_steps(const AnyBuffers& buffers, const Order& order, Count n, const Source& source,
                   Count wanted, const Body& body) const {
-    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, nullptr);
+    const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits, nullptr);
     const Count league = min(max(wanted, ceil_div(n, Shortest::grain)), most_teams_);
     if (takes_small_tiles(n)) {
       body(league, ShortSteps<Tuning, Shortest, AnyBuffers, Source>{plan, n, table_, source});

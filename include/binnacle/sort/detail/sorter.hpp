@@ -51,7 +51,7 @@ class Sorter {
   }
 
  private:
-  int passes() const { return ceil_div(order_.bits(), SortTuning<Tuning>::digit_bits); }
+  int passes() const { return ceil_div(order_.bits(), PartitionTuning<Tuning>::digit_bits); }
 
   Method choose(Algorithm algorithm) const {
     if (n_ == 0 || order_.bits() == 0) return Method::none;

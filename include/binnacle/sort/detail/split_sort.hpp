@@ -60,7 +60,7 @@ struct SplitPass : PlainPass {
   using AnyMove = typename AnyBuffers::AnyMove;
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
-  static constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  static constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
   using Digits = std::conditional_t<Tuning::direct, TabledSplitterDigits<Key, radix>,
                                     SplitterDigits<Key, radix>>;
   AnyMove reads_and_writes;
@@ -170,9 +170,9 @@ struct SortBuckets {
 template <class Tuning, class AnyBuffers>
 class SplitSort {
   using Key = typename AnyBuffers::Key;
-  using Shape = typename SortTuning<Tuning>::template Pass<8>;
+  using Shape = typename PartitionTuning<Tuning>::template PassShape<8>;
   using Pass = SplitPass<Tuning, AnyBuffers>;
-  static constexpr Count radix = Count{1} << SortTuning<Tuning>::digit_bits;
+  static constexpr Count radix = Count{1} << PartitionTuning<Tuning>::digit_bits;
 
  public:
   using Bits = typename KeyOrder<Key>::Bits;

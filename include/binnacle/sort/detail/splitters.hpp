@@ -2,7 +2,6 @@
 // give buckets of even size however the keys are clustered.
 #pragma once
 
-#include "binnacle/partition/detail/partition_tables.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/merge_sort.hpp"
 
@@ -141,7 +140,7 @@ struct Sample {
 template <class Tuning, class Bits>
 struct Sample<Tuning, Bits, true> {
   static constexpr int capacity = SortTuning<Tuning>::samples_per_bucket
-                                  << SortTuning<Tuning>::digit_bits;
+                                  << PartitionTuning<Tuning>::digit_bits;
   Bits keys[capacity];
 
   // A Shell sort with Ciura's gaps, which needs no second array.
@@ -176,12 +175,12 @@ BINNACLE_INLINE auto splitter(const KeyOrder<Key>& order, const Sorted& sample, 
 /// evenly over the levels that it takes, with room for segments that come out large.
 template <class Tuning>
 BINNACLE_INLINE int fan_for(Count size, int levels_left) {
-  constexpr int radix = 1 << SortTuning<Tuning>::digit_bits;
+  constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
   const Count buckets = ceil_div(size, SortTuning<Tuning>::bucket_target);
   if (buckets <= radix || levels_left == 1) return static_cast<int>(min<Count>(buckets, radix));
   const int bits = bit_width(buckets - 1);
-  const int levels = min(levels_left, ceil_div(bits, SortTuning<Tuning>::digit_bits));
-  return 1 << min(SortTuning<Tuning>::digit_bits, ceil_div(bits, levels));
+  const int levels = min(levels_left, ceil_div(bits, PartitionTuning<Tuning>::digit_bits));
+  return 1 << min(PartitionTuning<Tuning>::digit_bits, ceil_div(bits, levels));
 }
 
 }  // namespace binnacle::detail

@@ -2,8 +2,7 @@
 // its size in bytes.
 #pragma once
 
-#include "binnacle/team/detail/tuning.hpp"
-#include "binnacle/team/rank.hpp"
+#include "binnacle/partition/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -12,12 +11,6 @@ struct SortTuning;
 
 template <class Warp>
 struct SortTuning<GpuTuning<Warp>> {
-  static constexpr Ranking ranking = Ranking::match;
-  static constexpr int digit_bits = 8;
-
-  /// A pass that partitions by a digit.
-  template <int Bytes>
-  using Pass = std::conditional_t<(Bytes > 4), Shape<Warp, 384, 14, 2>, Shape<Warp, 256, 36, 2>>;
   /// The same for short inputs, where the time of one tile matters more than the throughput. The
   /// shortest have smaller tiles, which spread them over the device.
   template <int Bytes>
@@ -55,10 +48,6 @@ struct SortTuning<GpuTuning<Warp>> {
 
 template <>
 struct SortTuning<PortableTuning> : SortTuning<GpuTuning<OneLane>> {
-  static constexpr Ranking ranking = Ranking::counters;
-  static constexpr int digit_bits = 5;
-  template <int Bytes>
-  using Pass = PortableTuning::Team<(Bytes > 4 ? 13 : 19), 3>;
   template <int Bytes>
   using ShortPass = PortableTuning::Team<7, 3>;
   using ShortestPass = ShortPass<4>;
@@ -69,9 +58,6 @@ struct SortTuning<PortableTuning> : SortTuning<GpuTuning<OneLane>> {
 
 template <>
 struct SortTuning<HostTuning> {
-  static constexpr int digit_bits = 8;
-  template <int Bytes>
-  using Pass = HostTuning::Stream;
   template <int Bytes>
   using ShortPass = HostTuning::Stream;
   using ShortestPass = HostTuning::Stream;
