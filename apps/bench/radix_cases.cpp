@@ -7,7 +7,7 @@ namespace {
 using binnacle::Algorithm;
 using Usual = binnacle::detail::DefaultTuning<Exec>;
 using PublicKokkosAlone =
-    std::conditional_t<Usual::direct, Usual, binnacle::detail::PortableTuning>;
+    std::conditional_t<Usual::for_host, Usual, binnacle::detail::PortableTuning>;
 
 template <class Key, class Tuning = Usual>
 Case radix_case(const std::string& name, int bits, Algorithm algorithm) {

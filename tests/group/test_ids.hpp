@@ -45,7 +45,7 @@ std::vector<std::vector<int>> members_of(const std::vector<Id>& ids, Size num_bi
 template <class Tuning>
 constexpr Size rows_for_every_way() {
   using Tuned = detail::GroupTuning<Tuning>;
-  if constexpr (Tuning::direct) {
+  if constexpr (Tuning::for_host) {
     return 17 * Tuned::cached_bins + 1;
   } else {
     return std::max(Tuned::short_sort_limit + 1, Fixture<Tuning>::many);

@@ -26,8 +26,8 @@ inline constexpr int odd_team = on_gpu ? 3 * NativeWarp::lanes : on_openmp ? 3 :
 template <class Warp, int Threads>
 struct TinyTuning {
   using Stream = detail::Shape<Warp, Threads, (Threads == 1 ? 15 : Threads < 32 ? 7 : 3)>;
-  static constexpr bool direct = false;
-  static constexpr bool look_back = !on_gpu || Warp::look_back_proven;
+  static constexpr bool for_host = false;
+  static constexpr bool teams_may_wait = !on_gpu || Warp::look_back_proven;
 
   template <class Space>
   static Size wave(const Space& /*exec*/) {
@@ -51,10 +51,10 @@ template <class Warp, int Threads>
 struct SortTuning<test::TinyTuning<Warp, Threads>> {
   using Tile = typename test::TinyTuning<Warp, Threads>::Stream;
   template <int Bytes>
-  using ShortPass = Tile;
-  using ShortestPass = Shape<Warp, Threads, 2>;
+  using ShortPassShape = Tile;
+  using ShortestPassShape = Shape<Warp, Threads, 2>;
   static constexpr int look_back_window = 2;
-  using Bucket = Tile;
+  using BucketShape = Tile;
   // Few samples and a high mean make buckets that outgrow their tile, as a misleading sample would.
   static constexpr Count bucket_target = Tile::tile / 2;
   static constexpr Count bucket_limit = Tile::tile;
@@ -63,9 +63,9 @@ struct SortTuning<test::TinyTuning<Warp, Threads>> {
   static constexpr unsigned fullest_bin = 4;
   static constexpr int most_radix_passes = 4;
   template <int Bytes>
-  using Merge = Tile;
-  using Sift = Tile;
-  static constexpr Count least_sifted = 2;
+  using MergeShape = Tile;
+  using SetAsideShape = Tile;
+  static constexpr Count least_nearly_sorted = 2;
 };
 
 template <class Warp, int Threads>
@@ -159,7 +159,7 @@ struct Fixture {
                             Tuning::Stream::tile,
                             detail::PartitionTuning<Tuning>::template PassShape<4>::tile,
                             detail::PartitionTuning<Tuning>::template PassShape<8>::tile,
-                            Sort::template Merge<4>::tile,
+                            Sort::template MergeShape<4>::tile,
                             Sort::bucket_limit,
                             2 * Sort::bucket_limit,
                             std::is_same_v<Tuning, Usual> ? 8192 : 3 * Tuning::Stream::tile};

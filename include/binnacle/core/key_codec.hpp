@@ -117,10 +117,11 @@ struct KeyOrder {
 
   BINNACLE_INLINE int bits() const { return end_bit - begin_bit; }
 
-  /// The digit at `place`, of `places` that start `step` bits apart. The last takes what is left.
-  BINNACLE_INLINE BitWindow<Stored> digit(int place, int places, int step) const {
-    const int shift = begin_bit + place * step;
-    return BitWindow<Stored>(shift, place + 1 < places ? step : end_bit - shift)
+  /// The digit at `place`, of `places` that start `spacing` bits apart. The last takes what is
+  /// left.
+  BINNACLE_INLINE BitWindow<Stored> digit(int place, int places, int spacing) const {
+    const int shift = begin_bit + place * spacing;
+    return BitWindow<Stored>(shift, place + 1 < places ? spacing : end_bit - shift)
         .flipped(static_cast<unsigned>(flip >> shift));
   }
 };

@@ -77,7 +77,7 @@ std::int64_t compact(On&& on, const Keep& keep, const Each&... each) {
   const MovingFields fields(call, FieldList::of(call, list), "keep", n, {n, n});
   fields.require_in_place(call);
   const auto flags = reader_of(as_integers(keep));
-  if constexpr (Tuning::look_back) {
+  if constexpr (Tuning::teams_may_wait) {
     if (fields.list.adapted.empty())
       return compact_columns<Tuning>(call, flags, n, fields.in_place);
   }

@@ -40,8 +40,9 @@ void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& val
 }
 
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
-void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& values,
-                             const Table<T>& results, const Op& op, const GroupOptions& options) {
+void group_reduce_without_sorting(Call<Exec>& call, const Ids& ids, const Values& values,
+                                  const Table<T>& results, const Op& op,
+                                  const GroupOptions& options) {
   const Count n = size_of(ids);
   const auto take_arrays = [&](Arena& arena) {
     return OnePassReducer<Tuning, NoScratch>::take_arrays(call.exec(), arena, n);
@@ -118,7 +119,7 @@ void reduce_groups(Call<Exec>& call, const Ids& ids, const Values& values, const
     if (exact) return group_sum_reproducibly<Tuning>(call, ids, values, results, options);
   }
   if constexpr (has_atomics<T>) {
-    group_reduce_by_atomics<Tuning>(call, ids, values, results, op, options);
+    group_reduce_without_sorting<Tuning>(call, ids, values, results, op, options);
   } else {
     group_reduce_by_sorting<Tuning>(call, ids, values, results, op, options);
   }

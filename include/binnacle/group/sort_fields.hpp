@@ -21,7 +21,7 @@ void sort_fields_by(Call<Exec>& call, const Keys& keys, const MovingFields& fiel
   const auto take_positions = [&](Arena& arena) { return positions.data = arena.take<Index>(n); };
   const auto take_sort = [&](Arena& arena) {
     auto buffers = in_place(arena, n, span_as<StoredKey<ValueOf<Keys>>>(keys), positions);
-    buffers.values.start = Place::input;
+    buffers.values.start = Buffer::input;
     return std::pair(buffers, Sorter<Tuning, decltype(buffers)>(call.exec(), arena, n, order,
                                                                 options.algorithm));
   };

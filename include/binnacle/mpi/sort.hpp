@@ -50,7 +50,7 @@ std::pair<Keys, Values> sorted_with_values(Call<Exec>& call, const mpi::Communic
     });
     buffers.keys.input = span_as<Key>(keys);
     buffers.values.input = words_of(values);
-    buffers.keys.start = buffers.values.start = Place::input;
+    buffers.keys.start = buffers.values.start = Buffer::input;
     sorter.run(call, buffers);
   });
   const auto sorted = results_of_size(n);

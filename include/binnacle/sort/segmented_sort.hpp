@@ -35,7 +35,7 @@ struct FindShortSegments {
       const auto begin = static_cast<Count>(offsets(range.end - 1));
       const Count size = static_cast<Count>(offsets(range.end)) - begin;
       if (size > window) {
-        lists.add({begin, size, decltype(lists.buckets->range)::unknown(), Place::result});
+        lists.add({begin, size, decltype(lists.buckets->range)::unknown(), Buffer::result});
         --range.end;
       }
     }
@@ -44,14 +44,14 @@ struct FindShortSegments {
 };
 
 /// A team merge sorts its short segments together, by segment and then by key.
-template <class Tuning, class AnyBuffers, class Offsets, bool Direct = Tuning::direct>
+template <class Tuning, class AnyBuffers, class Offsets, bool ForHost = Tuning::for_host>
 struct SortShortSegments {
   using Key = typename AnyBuffers::Key;
   struct Tagged {
     Key key;
     std::uint16_t segment_start;
   };
-  using Shape = typename SortTuning<Tuning>::template Merge<sizeof(Tagged)>;
+  using Shape = typename SortTuning<Tuning>::template MergeShape<sizeof(Tagged)>;
   using Sort = TeamMergeSort<Shape, Tagged>;
   union Scratch {
     typename Sort::Scratch sort;
@@ -71,7 +71,7 @@ struct SortShortSegments {
     const auto offset = [&](Count s) { return static_cast<Count>(offsets(s)); };
     const Count begin = offset(range.first);
     const int count = static_cast<int>(offset(range.end) - begin);
-    const auto move = buffers.move(Place::result, Place::result, true);
+    const auto move = buffers.move(Buffer::result, Buffer::result, true);
     auto& tile = scratch.sort.tile;
     tile.load(team, count, [&](int at) {
       const Count next =
@@ -92,7 +92,7 @@ struct SortShortSegments {
 /// A host thread sorts its short segments one by one.
 template <class Tuning, class AnyBuffers, class Offsets>
 struct SortShortSegments<Tuning, AnyBuffers, Offsets, true> {
-  using Shape = typename SortTuning<Tuning>::Bucket;
+  using Shape = typename SortTuning<Tuning>::BucketShape;
   using Scratch = typename HostBucketSort<AnyBuffers>::Scratch;
   static constexpr Count window = Tuning::grain;
 
@@ -110,7 +110,7 @@ struct SortShortSegments<Tuning, AnyBuffers, Offsets, true> {
         s = first_where(s + 1, range.end, [&](Count t) { return offsets(t + 1) > offsets(s); });
         if (s == range.end) break;
       }
-      sort.run(static_cast<Count>(offsets(s)), static_cast<Count>(offsets(s + 1)), Place::result);
+      sort.run(static_cast<Count>(offsets(s)), static_cast<Count>(offsets(s + 1)), Buffer::result);
     }
   }
 };
@@ -159,9 +159,9 @@ void segmented_sort_by_key(On&& on, const Offsets& offsets, const Keys& keys, co
   });
   call.for_each("windows", windows,
                 FindShortSegments<Reader, typename Long::Lists>{
-                    reader_of(offsets), segments, Short::window, split.seeds(call), found});
+                    reader_of(offsets), segments, Short::window, split.empty_lists(call), found});
   call.teams("short", windows, Short{buffers, order, reader_of(offsets), found});
-  split.run_seeded(call, buffers, order);
+  split.run_listed(call, buffers, order);
 }
 
 }  // namespace binnacle

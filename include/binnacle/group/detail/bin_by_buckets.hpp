@@ -184,7 +184,7 @@ class BinByBuckets {
   template <class Shape>
   using PartsOf = BucketParts<Tuning, Shape, typename AnyBuffers::AnyMove>;
   using Short = PartsOf<typename GroupTuning<Tuning>::template Finish<AnyBuffers::bytes>>;
-  using Shortest = PartsOf<typename SortTuning<Tuning>::ShortestPass>;
+  using Shortest = PartsOf<typename SortTuning<Tuning>::ShortestPassShape>;
   static constexpr int digit_bits = PartitionTuning<Tuning>::digit_bits;
 
  public:
@@ -212,14 +212,14 @@ class BinByBuckets {
           KeyOrder<Key>::template of<Key>(begin, begin + bits, false).digit(0, 1, bits)};
     };
     buffers.keys_wanted = false;
-    sort.pass(call, buffers.hop(0, 2), digits(shift, digit_bits), Short::radix, {n}, source,
-              starts_);
+    sort.pass(call, buffers.move_of_pass(0, 2), digits(shift, digit_bits), Short::radix, {n},
+              source, starts_);
     const auto finish = [&](const auto& parts) {
       using Parts = std::decay_t<decltype(parts)>;
       call.teams("finish", Parts::league(buckets, n),
                  FinishParts<Tuning, Parts, Offsets>{parts, stray, offsets});
     };
-    const auto move = buffers.hop(1, 2);
+    const auto move = buffers.move_of_pass(1, 2);
     if (recounts_)
       return finish(Shortest{move, digits(0, shift), 1 << shift, buckets, n, starts_, nullptr});
     const Short parts{move, digits(0, shift), 1 << shift, buckets, n, starts_, table_};

@@ -71,7 +71,7 @@ class BinBySorting {
         stray_(stray),
         order_(order_of_ids<Key>(max<Count>(stray, 1))),
         buffers_(in_place(arena, n, keys, IndexSpan{})) {
-    if constexpr (!Tuning::direct) {
+    if constexpr (!Tuning::for_host) {
       if (algorithm == Algorithm::automatic) {
         // A long input takes this room too, so that the workspace stays warm for short ones.
         const Count most = min(n, GroupTuning<Tuning>::short_sort_limit);
@@ -85,9 +85,9 @@ class BinBySorting {
       }
     }
     if (!short_) long_.emplace(exec, arena, n, order_, algorithm);
-    buffers_.keys.start = short_ ? Short::start_for(order_) : long_->place_for_pending_keys();
-    if (buffers_.keys.start == Place::spare) std::swap(buffers_.keys.result, buffers_.keys.spare);
-    buffers_.values.start = Place::input;
+    buffers_.keys.start = short_ ? Short::start_for(order_) : long_->buffer_for_pending_keys();
+    if (buffers_.keys.start == Buffer::spare) std::swap(buffers_.keys.result, buffers_.keys.spare);
+    buffers_.values.start = Buffer::input;
   }
 
   template <class Exec, class Source, class Offsets>
@@ -95,7 +95,7 @@ class BinBySorting {
            const Offsets& offsets) const {
     AnyBuffers buffers = buffers_;
     buffers.values.result = permutation;
-    if constexpr (!Tuning::direct) {
+    if constexpr (!Tuning::for_host) {
       if (by_buckets_) return by_buckets_->run(call, *short_, buffers, n_, stray_, source, offsets);
       if (short_) short_->run(call, buffers, order_, {n_}, source);
     }
@@ -131,7 +131,7 @@ class BinBySorting {
   KeyOrder<Key> order_;
   AnyBuffers buffers_;
   std::optional<Short> short_;
-  std::optional<std::conditional_t<Tuning::direct, NoScratch, ByBuckets>> by_buckets_;
+  std::optional<std::conditional_t<Tuning::for_host, NoScratch, ByBuckets>> by_buckets_;
   std::optional<Sorter<Tuning, AnyBuffers>> long_;
 };
 

@@ -62,7 +62,7 @@ class Binner {
   using ByLists = BinByLists<Tuning, Offsets>;
   using OnHost = BinOnHost<Tuning, Key, IndexSpan, Offsets>;
   // Narrow ids have few bins, and their memory contract leaves no room for lists.
-  static constexpr bool has_lists = !Tuning::direct && sizeof(Key) == 4;
+  static constexpr bool has_lists = !Tuning::for_host && sizeof(Key) == 4;
 
  public:
   Binner(Call<Exec>& call, const Ids& ids, Count num_bins, Algorithm algorithm)
@@ -86,7 +86,7 @@ class Binner {
     } else if constexpr (is_repeatable<Ids>) {
       probe_and_run(source, permutation, offsets);
     } else {
-      store_keys(call_, source, Places<Span<Key>>{{}, keys_, {}}, n_);
+      store_keys(call_, source, BufferSet<Span<Key>>{{}, keys_, {}}, n_);
       probe_and_run(StoredKeys{}, permutation, offsets);
     }
     repeat_last_offset(call_, offsets, stray_, num_bins_);
@@ -99,7 +99,7 @@ class Binner {
     if constexpr (is_repeatable<Ids>) take_lists(arena, 0);
     keys_ = take_keys<Span<Key>>(arena, n_);
     if constexpr (!is_repeatable<Ids>) take_lists(arena, n_ * sizeof(Key));
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       if (algorithm_ == Algorithm::automatic && n_ > 0) {
         on_host_.emplace(call_.exec(), arena, n_, stray_, keys_);
         return ordered_;
@@ -126,7 +126,7 @@ class Binner {
   }
 
   bool probes() const {
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       return on_host_ && on_host_->depends_on_order();
     } else {
       return lists_.has_value();
@@ -139,14 +139,14 @@ class Binner {
     // One team reads several rows for each sample, so this probe takes fewer samples than others.
     constexpr int samples = 128;
     constexpr int percent = 50;
-    const auto close = static_cast<Key>(8 * (Tuning::direct ? 1 : max<Count>(1, stray_ / n_)));
+    const auto close = static_cast<Key>(8 * (Tuning::for_host ? 1 : max<Count>(1, stray_ / n_)));
     Probe<Tuning, Test> order{
         {source, keys_, close}, n_ - Test::followers, percent, ordered_, samples};
     if constexpr (has_lists) {
       if (n_ <= GroupTuning<Tuning>::most_listed_blindly) order.samples = 0;
       const StepCounters counters{ordered_ + 1};
       lists_->run(call_, order, counters, source, keys_, permutation, offsets);
-      if constexpr (Tuning::look_back) {
+      if constexpr (Tuning::teams_may_wait) {
         return by_sorting_->stand_by(call_.when(ordered_, false), counters, source, permutation,
                                      offsets);
       }
@@ -159,7 +159,7 @@ class Binner {
   template <class Source>
   void run(const Source& source, const Flag* ordered, const IndexSpan& permutation,
            const Offsets& offsets) const {
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       if (on_host_) return on_host_->run(call_, source, ordered, permutation, offsets);
     }
     by_sorting_->run(call_.when(ordered, false), source, permutation, offsets);
@@ -176,7 +176,7 @@ class Binner {
   Flag* ordered_ = nullptr;
   std::optional<BySorting> by_sorting_;
   std::optional<std::conditional_t<has_lists, ByLists, NoScratch>> lists_;
-  std::optional<std::conditional_t<Tuning::direct, OnHost, NoScratch>> on_host_;
+  std::optional<std::conditional_t<Tuning::for_host, OnHost, NoScratch>> on_host_;
 };
 
 }  // namespace binnacle::detail

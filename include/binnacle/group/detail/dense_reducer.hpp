@@ -14,8 +14,8 @@ template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void reduce_by_atomics(const Call<Exec>& call, const Ids& ids, const Values& values, Count n,
                        const Table<T>& results, const Op& op, int ordered_shift = -1) {
   // On a GPU, short shares keep the teams that run together close, in the input and in the results.
-  const Count teams = Tuning::direct ? stream_teams<Tuning>(call.exec(), n)
-                                     : ceil_div(n, GroupTuning<Tuning>::atomics_share);
+  const Count teams = Tuning::for_host ? stream_teams<Tuning>(call.exec(), n)
+                                       : ceil_div(n, GroupTuning<Tuning>::atomics_share);
   call.teams("atomics", teams,
              ReduceByAtomics<Tuning, Ids, Values, Op>{ids, values, op, n, results, ordered_shift});
 }
@@ -34,7 +34,7 @@ struct OnePassReducer {
   template <class Exec>
   static char* take_arrays(const Exec& exec, Arena& arena, Count n) {
     const Count teams = stream_teams<Tuning>(exec, n);
-    return arena.take<char>(Tuning::direct && teams > 1 ? teams * array_bytes : 0);
+    return arena.take<char>(Tuning::for_host && teams > 1 ? teams * array_bytes : 0);
   }
 
   template <class Exec, class Values, class T, class Op>
@@ -47,7 +47,7 @@ struct OnePassReducer {
     const int part_size = Kernel::part_size_for(values, results.rows);
     const int parts = part_size == 0 ? 0 : ceil_div(results.components, part_size);
     if (allow_scratch && (parts == 1 || (parts > 1 && is_repeatable<Ids>)) &&
-        (!Tuning::direct || teams > 1)) {
+        (!Tuning::for_host || teams > 1)) {
       const Count shares = min(teams, max<Count>(1, Tuning::wave(call.exec()) / parts));
       call.teams("scratch", parts == 1 ? teams : shares * parts,
                  Kernel{ids, values, op, n, results, reinterpret_cast<Array*>(arrays), part_size});
@@ -59,7 +59,7 @@ struct OnePassReducer {
 
 /// Copies ids and values into buckets by the top bits of the id.
 template <class Ids, class Values>
-struct BucketByIdPass : PlainPass {
+struct BucketByIdPolicy : PolicyDefaults {
   using Digits = WindowDigits<std::uint32_t>;
   struct AnyMove {
     using Key = std::uint32_t;
@@ -82,7 +82,7 @@ struct BucketByIdPass : PlainPass {
 
   BINNACLE_INLINE const AnyMove& move() const { return reads_and_writes; }
   BINNACLE_INLINE auto keys() const { return reads_and_writes.ids; }
-  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const { return top_bits; }
+  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*first_column*/) const { return top_bits; }
 };
 
 /// For results that outgrow the cache: one partition, after which the atomics of each bucket hit
@@ -95,24 +95,24 @@ class PartitionReducer {
       : scattered_(arena.take<Flag>(1)),
         ids_{arena.take<std::uint32_t>(n)},
         values_{arena.take<T>(n * components), n, components, 1, n},
-        whole_(exec, arena, n) {}
+        partition_(exec, arena, n) {}
 
   /// The ids are stored. With `probe`, ids that are already near their neighbours stay in place.
   template <class Exec, class Ids, class Values, class Op>
   void run(const Call<Exec>& call, const Ids& ids, const Values& values, const Table<T>& results,
            const Op& op, bool probe) const {
-    const Count n = whole_.n;
+    const Count n = partition_.n;
     if (probe) {
       probe_jumps<Tuning>(call, ids, n, scattered_);
       reduce_by_atomics<Tuning>(call.when(scattered_, false), ids, values, n, results, op);
     }
     const auto part = call.when(probe ? scattered_ : nullptr);
     const int shift = max(0, bit_width(results.rows) - GroupTuning<Tuning>::bucket_by_id_bits);
-    const BucketByIdPass<Ids, Values> pass{{},
-                                           {{ids, results.rows}, values, ids_, values_},
-                                           {{shift, GroupTuning<Tuning>::bucket_by_id_bits}}};
-    whole_.open(part, static_cast<int>(results.rows >> shift) + 1);
-    whole_.run(part, pass, StoredKeys{});
+    const BucketByIdPolicy<Ids, Values> policy{{},
+                                               {{ids, results.rows}, values, ids_, values_},
+                                               {{shift, GroupTuning<Tuning>::bucket_by_id_bits}}};
+    partition_.open(part, static_cast<int>(results.rows >> shift) + 1);
+    partition_.run(part, policy, StoredKeys{});
     reduce_by_atomics<Tuning>(part, ids_, RowValues<T, T>{values_}, n, results, op, shift);
   }
 
@@ -120,7 +120,7 @@ class PartitionReducer {
   Flag* scattered_;
   Span<std::uint32_t> ids_;
   Table<T> values_;
-  WholePartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>> whole_;
+  ArrayPartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>> partition_;
 };
 
 }  // namespace binnacle::detail

@@ -23,7 +23,7 @@ template <class Tuning, class Exec>
 void move_directly(const Call<Exec>& call, const Batch& batch, const RowMap& map,
                    [[maybe_unused]] const FewColumns& few = {},
                    [[maybe_unused]] bool backwards = false) {
-  if constexpr (Tuning::direct) {
+  if constexpr (Tuning::for_host) {
     call.teams("move", stream_teams<Tuning>(call.exec(), map.rows.most),
                GatherOnHost{Pieces(batch), map});
   } else {
@@ -77,7 +77,7 @@ class Mover {
   void run(const RowMap& map) const {
     if (map.rows.most == 0) return;
     move_from_to(map);
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       move_in_place_on_host(map);
     } else {
       move_in_place(map);
@@ -95,13 +95,13 @@ class Mover {
   }
 
   bool is_cached(Count rows, Count bytes) const {
-    const Count caches = Tuning::direct ? max<Count>(1, call_.exec().concurrency() / 4) : 1;
+    const Count caches = Tuning::for_host ? max<Count>(1, call_.exec().concurrency() / 4) : 1;
     return rows * bytes <= caches * Tuned::cached_field_bytes;
   }
 
   // Columns that share no lines with each other can move apart at no cost.
   bool columns_can_part() const {
-    return !Tuning::direct && !scatters_ &&
+    return !Tuning::for_host && !scatters_ &&
            std::all_of(fields_.from_to.begin(), fields_.from_to.end(), [](const Column& column) {
              return column.from_stride == column.bytes && column.to_stride == column.bytes;
            });
@@ -109,7 +109,7 @@ class Mover {
 
   // Then the columns move one by one, which is fast for any map and so needs no probe.
   bool each_column_is_cached() const {
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       return false;
     } else {
       return columns_can_part() &&
@@ -123,7 +123,7 @@ class Mover {
   // writes them all, so an unpermute must name them all.
   bool packs_from_to() const {
     return batch_bytes_ >= 16 && fields_.from_to.size() > 1 &&
-           (scatters_ ? !Tuning::direct && fields_.indexed_rows == rows_
+           (scatters_ ? !Tuning::for_host && fields_.indexed_rows == rows_
                       : num_packed() <= 2 * rows_) &&
            !is_cached(rows_, widest_record(fields_.from_to));
   }
@@ -152,7 +152,7 @@ class Mover {
     const bool packs = packs_from_to() && !one_by_one;
     if (packs) probe_map(map);
     FewColumns few{one_by_one ? 1 : 0};
-    if constexpr (!Tuning::direct) {
+    if constexpr (!Tuning::for_host) {
       if (packs && columns_can_part()) {
         few = {rows_ <= Tuned::most_in_pairs ? 2 : 1, {flag_ + 1}};
         probe<Tuning>(call_, CrossesTiles<Tuning>{map.from, largest<Count>}, rows_, 30, flag_ + 1);
@@ -162,7 +162,7 @@ class Mover {
       const bool either = packs && batch.size() > 1;
       move_directly<Tuning>(call_.when(either ? flag_ : nullptr, false), batch, map, few);
       if (!either) continue;
-      if constexpr (Tuning::direct) {
+      if constexpr (Tuning::for_host) {
         park_on_host(call_.when(flag_), Pieces(batch), map, flag_, num_packed());
       } else {
         move_through_records(call_.when(flag_), batch, map, num_packed());

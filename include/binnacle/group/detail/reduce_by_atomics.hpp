@@ -140,7 +140,7 @@ struct ReduceByAtomics {
     const int thread = team.team_rank();
     const Warp warp(team);
     const Table<T> table = results;
-    const Owned owned = Tuning::direct ? owned_by(team) : Owned{0, 0};
+    const Owned owned = Tuning::for_host ? owned_by(team) : Owned{0, 0};
     Cache cache(team, scratch, table, op);
     const int lane = thread % Crew::threads;
     const int crew_begin = thread / Crew::threads * Crew::tile;
@@ -148,7 +148,7 @@ struct ReduceByAtomics {
       if constexpr (Warp::lanes > 1) {
         if (!combine_neighbours(warp, lane, group, value, OnBlocks<Op>{op})) return;
       }
-      if (Tuning::direct && owned.begin <= group && group < owned.end) {
+      if (Tuning::for_host && owned.begin <= group && group < owned.end) {
         for (int c = 0; c < Values::width; ++c)
           op.join(table(group, block * Values::width + c), value.parts[c]);
       } else if (group >= 0) {

@@ -57,14 +57,14 @@ struct ReduceInScratch {
   using Shape = ShapeFor<
       std::conditional_t<light, typename GroupTuning<Tuning>::GroupArray, typename Tuning::Stream>,
       SourceOf<Values>>;
-  using Staging = TeamValues<Values, GroupTuning<Tuning>::group_scratch_bytes, !Tuning::direct>;
+  using Staging = TeamValues<Values, GroupTuning<Tuning>::group_scratch_bytes, !Tuning::for_host>;
   using Reduce = TeamGroupReduce<Shape, T, Op, Staging::capacity>;
   struct InScratch : Staging::Scratch {
     typename Reduce::Scratch array;
   };
   /// A host team's array is larger than scratch can be, and is a piece of the workspace.
-  using Scratch = std::conditional_t<Tuning::direct, NoScratch, InScratch>;
-  static constexpr bool may_part = has_several_components<Values> && !Tuning::direct;
+  using Scratch = std::conditional_t<Tuning::for_host, NoScratch, InScratch>;
+  static constexpr bool may_part = has_several_components<Values> && !Tuning::for_host;
 
   Ids ids;
   Values values;
@@ -96,7 +96,7 @@ struct ReduceInScratch {
     const int first = may_part ? team.league_rank() % parts * part_size : 0;
     const int end = may_part ? min(components, first + part_size) : components;
     const LeaguePlace place{team.league_rank() / parts, team.league_size() / parts};
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       run(team, place, arrays[team.league_rank()], values, first, end);
     } else {
       const int groups = static_cast<int>(results.rows);

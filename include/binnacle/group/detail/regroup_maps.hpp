@@ -19,8 +19,8 @@ namespace binnacle::detail {
 /// stayers, and then the movers from above. A thread takes `run` places that are `lanes` apart.
 template <class Tuning, class Index, class Offsets>
 struct KeepStayers {
-  static constexpr int lanes = Tuning::direct ? 1 : 32;
-  static constexpr int run = Tuning::direct ? 1024 : 16;
+  static constexpr int lanes = Tuning::for_host ? 1 : 32;
+  static constexpr int run = Tuning::for_host ? 1024 : 16;
   Count n;
   Count num_bins;
   Offsets offsets;
@@ -178,7 +178,7 @@ class MoverSort {
     selection_.write(call, Span<Index>{places});
 
     AnyBuffers buffers = buffers_;
-    buffers.values = {{places}, {sources}, buffers.values.spare, Place::input};
+    buffers.values = {{places}, {sources}, buffers.values.spare, Buffer::input};
     buffers.keys_wanted = false;
     sort_.run(call, buffers, order_of_ids<Key>(max<Count>(stray_, 1)), movers,
               PendingKeys<KeyOfMover<Key, Index>>{{keys_, {places}}});

@@ -23,7 +23,7 @@ template <class Tuning, class AnyDeposit, class Totals>
 class Depositor {
   static constexpr int D = AnyDeposit::dimension;
   using Cell = typename Totals::Cell;
-  using Way = std::conditional_t<Tuning::direct, DepositOnHost<Tuning, AnyDeposit, Totals>,
+  using Way = std::conditional_t<Tuning::for_host, DepositOnHost<Tuning, AnyDeposit, Totals>,
                                  DepositInTiles<Tuning, AnyDeposit, Totals>>;
 
  public:

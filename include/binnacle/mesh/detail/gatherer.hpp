@@ -33,7 +33,7 @@ struct JumpsAway {
 };
 
 template <class AnyDeposit>
-struct ByStretchPass : PlainPass {
+struct ByStretchPass : PolicyDefaults {
   static constexpr int D = AnyDeposit::dimension;
   static constexpr bool moves_rows = is_own_stencil<typename AnyDeposit::Source>;
   using Digits = WindowDigits<std::uint8_t>;
@@ -85,7 +85,7 @@ class Gatherer {
   using Tuned = MeshTuning<Tuning>;
   using Pass = ByStretchPass<AnyDeposit>;
   using Word = typename Pass::AnyMove::Word;
-  using Partition = WholePartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>>;
+  using Partition = ArrayPartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>>;
 
  public:
   /// Plans for totals of `bytes` bytes, with temporaries of at most `room` bytes.
@@ -95,7 +95,7 @@ class Gatherer {
     // On several threads, a CPU puts the row numbers in order anyway.
     const bool is_shared = Tuning::wave(exec) > 1;
     if (bytes <= Tuned::cached_field_bytes(is_shared) ||
-        (Tuning::direct && Pass::moves_rows && is_shared))
+        (Tuning::for_host && Pass::moves_rows && is_shared))
       return;
     const Count row_bytes = words_ * sizeof(Word) + (AnyDeposit::repeatable ? 0 : sizeof(Point<D>));
     const Count least = max(Tuned::least_gathered, bytes / Tuned::sparsest_gathered);
@@ -140,8 +140,8 @@ class Gatherer {
   template <class T>
   Table<T> take_table(Arena& arena, int columns) const {
     T* const data = arena.take<T>(rows_ * columns);
-    return Tuning::direct ? Table<T>::packed(data, rows_, columns)
-                          : Table<T>{data, rows_, columns, 1, rows_};
+    return Tuning::for_host ? Table<T>::packed(data, rows_, columns)
+                            : Table<T>{data, rows_, columns, 1, rows_};
   }
 
   template <class Exec>

@@ -192,7 +192,7 @@ struct InterpolateShares {
 
 template <class Tuning, class Exec, class AnyInterpolation>
 void run_interpolation(const Call<Exec>& call, const AnyInterpolation& interpolation) {
-  if constexpr (Tuning::direct) {
+  if constexpr (Tuning::for_host) {
     const Count threads =
         min(ceil_div<Count>(interpolation.points.n, 256), Tuning::wave(call.exec()));
     call.for_each("gather", threads, InterpolateShares<AnyInterpolation>{interpolation, threads});

@@ -72,8 +72,8 @@ template <class Exec, class Key>
 class CutSearch {
  public:
   /// A round is one reduction, so few ranks try many candidates in each.
-  static int bits_a_round(int ranks) { return max(1, min(8, 11 - bit_width(ranks))); }
-  static Count most_probes(int ranks) { return Count{ranks} << bits_a_round(ranks); }
+  static int bits_per_round(int ranks) { return max(1, min(8, 11 - bit_width(ranks))); }
+  static Count most_probes(int ranks) { return Count{ranks} << bits_per_round(ranks); }
 
   CutSearch(const Call<Exec>& call, const mpi::Communicator& comm, const AnswerProbes<Key>& sorted)
       : call_(call), comm_(comm), sorted_(sorted) {}
@@ -110,7 +110,7 @@ class CutSearch {
   std::vector<std::uint64_t> boundary_keys(const std::vector<Count>& targets) const {
     std::vector<std::uint64_t> keys(targets.size());
     for (int top = sorted_.order.end_bit; top > sorted_.order.begin_bit && !keys.empty();) {
-      const int bits = min(bits_a_round(comm_.size()), top - sorted_.order.begin_bit);
+      const int bits = min(bits_per_round(comm_.size()), top - sorted_.order.begin_bit);
       top -= bits;
       const auto digits = low_bits<std::size_t>(bits);
       std::vector<CutProbe> probes;

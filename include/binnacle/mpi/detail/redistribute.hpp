@@ -31,7 +31,7 @@ class ReceivedRuns {
         teams_(stream_teams<Tuning>(exec, n_)),
         buffers_(in_place(arena, n_, KeySpan{}, ValueSpan{})),
         sorter_(exec, arena, n_, order, Algorithm::automatic),
-        items_(arena.take<typename Merge::Item>(Tuning::direct ? 2 * Merge::piece * teams_ : 0)) {
+        items_(arena.take<typename Merge::Item>(Tuning::for_host ? 2 * Merge::piece * teams_ : 0)) {
     offsets_.erase(std::unique(offsets_.begin(), offsets_.end()), offsets_.end());
   }
 
@@ -43,7 +43,7 @@ class ReceivedRuns {
   void merge(const Call<Exec>& call, const KeySpan& keys_to, const ValueSpan& values_to,
              bool positions) const {
     const int runs = static_cast<int>(offsets_.size()) - 1;
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       if (runs <= Merge::most_runs) {
         Merge kernel{{buffers_.keys.spare, keys_to, positions ? ValueSpan{} : buffers_.values.spare,
                       values_to},
@@ -60,7 +60,7 @@ class ReceivedRuns {
     buffers.values.result = values_to;
     call.copy(keys_to.data, keys(), n_);
     if (positions) {
-      buffers.values.start = Place::input;
+      buffers.values.start = Buffer::input;
     } else {
       call.copy(values_to.data, values(), n_ * ValueSpan::words);
     }

@@ -7,17 +7,17 @@
 namespace binnacle::detail {
 
 /// A read-only input, the array where the sorted data must end, and the other array of the pair.
-enum class Place : int { input, result, spare };
+enum class Buffer : int { input, result, spare };
 
-BINNACLE_INLINE constexpr Place other_than(Place place) {
-  return place == Place::spare ? Place::result : Place::spare;
+BINNACLE_INLINE constexpr Buffer other_than(Buffer buffer) {
+  return buffer == Buffer::spare ? Buffer::result : Buffer::spare;
 }
 
 /// Where data that began at `start` is after `done` of `hops` passes. Data from a read-only input
 /// ends in the result; other data alternates, and may need a last copy.
-BINNACLE_INLINE constexpr Place place_after(Place start, int done, int hops) {
+BINNACLE_INLINE constexpr Buffer buffer_after(Buffer start, int done, int passes) {
   if (done == 0) return start;
-  if (start == Place::input) return (hops - done) % 2 == 0 ? Place::result : Place::spare;
+  if (start == Buffer::input) return (passes - done) % 2 == 0 ? Buffer::result : Buffer::spare;
   return done % 2 == 0 ? start : other_than(start);
 }
 
@@ -63,14 +63,14 @@ BINNACLE_INLINE void put(const AnyMove& move, Count from, Count to,
 }
 
 template <class AnySpan>
-struct Places {
+struct BufferSet {
   AnySpan input;
   AnySpan result;
   AnySpan spare;
-  Place start = Place::result;
+  Buffer start = Buffer::result;
 
-  BINNACLE_INLINE AnySpan at(Place place) const {
-    return place == Place::input ? input : place == Place::result ? result : spare;
+  BINNACLE_INLINE AnySpan at(Buffer buffer) const {
+    return buffer == Buffer::input ? input : buffer == Buffer::result ? result : spare;
   }
 };
 
@@ -84,25 +84,25 @@ struct Buffers {
   /// The larger of a key and a word of a value: what a tile in scratch holds.
   static constexpr int bytes = static_cast<int>(max(sizeof(Key), sizeof(Word)));
 
-  Places<KeySpan> keys;
-  Places<ValueSpan> values;
+  BufferSet<KeySpan> keys;
+  BufferSet<ValueSpan> values;
   bool keys_wanted = true;
 
   /// The move between two places, where `input` stands for the place at which the data starts.
   /// The sort's last move drops keys that are not wanted.
-  BINNACLE_INLINE AnyMove move(Place from, Place to, bool last) const {
-    const bool first = from == Place::input;
+  BINNACLE_INLINE AnyMove move(Buffer from, Buffer to, bool last) const {
+    const bool first = from == Buffer::input;
     return {keys.at(first ? keys.start : from), last && !keys_wanted ? KeySpan{} : keys.at(to),
             values.at(first ? values.start : from), values.at(to)};
   }
 
   /// Pass `hop` of `hops` passes over all the data.
-  BINNACLE_INLINE AnyMove hop(int hop, int hops) const {
-    const bool drop = hop + 1 == hops && !keys_wanted;
-    return {keys.at(place_after(keys.start, hop, hops)),
-            drop ? KeySpan{} : keys.at(place_after(keys.start, hop + 1, hops)),
-            values.at(place_after(values.start, hop, hops)),
-            values.at(place_after(values.start, hop + 1, hops))};
+  BINNACLE_INLINE AnyMove move_of_pass(int pass, int passes) const {
+    const bool drop = pass + 1 == passes && !keys_wanted;
+    return {keys.at(buffer_after(keys.start, pass, passes)),
+            drop ? KeySpan{} : keys.at(buffer_after(keys.start, pass + 1, passes)),
+            values.at(buffer_after(values.start, pass, passes)),
+            values.at(buffer_after(values.start, pass + 1, passes))};
   }
 };
 

@@ -97,7 +97,7 @@ struct StoreKeys {
 /// Computes pending keys in a kernel of their own.
 template <class Exec, class Source, class KeySpan>
 void store_keys([[maybe_unused]] const Call<Exec>& call, [[maybe_unused]] const Source& source,
-                [[maybe_unused]] const Places<KeySpan>& keys, [[maybe_unused]] Count n) {
+                [[maybe_unused]] const BufferSet<KeySpan>& keys, [[maybe_unused]] Count n) {
   if constexpr (!std::is_same_v<Source, StoredKeys>) {
     call.for_each("keys", n, StoreKeys<Source, KeySpan>{source, keys.at(keys.start)});
   }

@@ -16,11 +16,11 @@
 namespace binnacle::detail {
 
 /// A team counts a chunk, and the team that finishes a segment's last chunk scans the segment.
-template <class Tuning, class ShapeType, class Pass, class Source>
+template <class Tuning, class ShapeType, class Policy, class Source>
 struct PartitionCount {
   using Shape = ShapeType;
-  using Key = typename Pass::AnyMove::Key;
-  using Digits = typename Pass::Digits;
+  using Key = typename Policy::AnyMove::Key;
+  using Digits = typename Policy::Digits;
   static constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
   using Histogram =
       TeamHistogram<Shape, radix, (radix <= 32 ? Counting::packed_bytes : Counting::atomic)>;
@@ -32,17 +32,17 @@ struct PartitionCount {
     bool last;
   };
 
-  Pass pass;
+  Policy policy;
   Source source;
   PartitionTables tables;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (!pass.counts()) return;
+    if (!policy.counts()) return;
     for (Count chunk = team.league_rank(); chunk < tables.use->chunks;
          chunk += team.league_size()) {
       Segment& segment = tables.segments[tables.chunk_segments[chunk]];
-      count(team, scratch, segment, chunk - segment.chunk);
+      count(team, scratch, segment, chunk - segment.first_chunk);
 
       // The thread that tells the other teams must itself fence, after all of its team have
       // written.
@@ -71,14 +71,14 @@ struct PartitionCount {
     const Count end_tile = share_begin(tiles, segment.chunks, chunk + 1);
     const Count first_tile = share_begin(tiles, segment.chunks, chunk);
     TileRecord record{segment.begin + first_tile * tables.tile_size,
-                      segment.column,
+                      segment.first_column,
                       segment.chunk_entry + chunk * fan,
                       segment.tile_entry + first_tile * fan,
                       0,
                       fan};
-    TileRecord* const records = tables.tiles + segment.tile;
-    const auto keys_from = pass.keys();
-    const Digits digits = pass.digits(fan, segment.column);
+    TileRecord* const records = tables.tiles + segment.first_tile;
+    const auto keys_from = policy.keys();
+    const Digits digits = policy.digits(fan, segment.first_column);
     digits.template prepare<Shape>(thread, scratch.digits);
     Histogram histogram(team, scratch.histogram);
     SeenBits seen{};
@@ -90,7 +90,7 @@ struct PartitionCount {
       for (int done = 0; done < record.count; done += Shape::tile) {
         const int block = min(Shape::tile, record.count - done);
         Key keys[Shape::items] = {};
-        int slots[Shape::items];
+        int key_digits[Shape::items];
         first_read_tile<Shape>(source, keys_from, record.begin + done, block, thread, keys);
         if (done == 0) {
           histogram.finish(team);
@@ -99,10 +99,10 @@ struct PartitionCount {
           }
           barrier<Shape>(team);
         }
-        digits.classify(scratch.digits, keys, slots);
+        digits.classify(scratch.digits, keys, key_digits);
         for_striped<Shape>(thread, block, [&](int item, int) {
-          histogram.add(slots[item]);
-          pass.saw(seen, keys[item]);
+          histogram.add(key_digits[item]);
+          policy.saw(seen, keys[item]);
         });
       }
       record.begin += tables.tile_size;
@@ -113,7 +113,7 @@ struct PartitionCount {
       polled_store<Count>(&tables.chunk_offsets[record.chunk_entry + digit],
                           histogram.count(digit));
     }
-    pass.template report<Shape>(team, scratch.seen, seen);
+    policy.template report<Shape>(team, scratch.seen, seen);
   }
 
   template <class Team>
@@ -131,8 +131,8 @@ struct PartitionCount {
     BINNACLE_UNROLL
     for (int i = 0; i < share; ++i) {
       if (first + i >= segment.fan) break;
-      tables.digit_starts[segment.column + first + i] = start;
-      pass.bucket(segment, first + i, start, sizes[i]);
+      tables.digit_starts[segment.first_column + first + i] = start;
+      policy.bucket(segment, first + i, start, sizes[i]);
       start += sizes[i];
     }
   }
@@ -160,30 +160,31 @@ struct PartitionCount {
   }
 };
 
-template <class Tuning, class Shape, class Exec, class Pass, class Source>
-void partition(const Call<Exec>& call, const Cut& cut, const PartitionTables& tables,
-               const Pass& pass, const Source& source) {
-  call.teams("count", min(cut.most_chunks, 8 * Tuning::wave(call.exec())),
-             PartitionCount<Tuning, Shape, Pass, Source>{pass, source, tables});
-  call.teams("scatter", cut.most_tiles, PartitionScatter<Tuning, Shape, Pass>{pass, tables});
+template <class Tuning, class Shape, class Exec, class Policy, class Source>
+void partition(const Call<Exec>& call, const PartitionSizes& sizes, const PartitionTables& tables,
+               const Policy& policy, const Source& source) {
+  call.teams("count", min(sizes.most_chunks, 8 * Tuning::wave(call.exec())),
+             PartitionCount<Tuning, Shape, Policy, Source>{policy, source, tables});
+  call.teams("scatter", sizes.most_tiles, PartitionScatter<Tuning, Shape, Policy>{policy, tables});
 }
 
 /// The tables for partitions of a whole array.
 template <class Tuning, class Shape>
-struct WholePartition {
+struct ArrayPartition {
   Count n = 0;
-  Cut cut;
+  PartitionSizes sizes;
   PartitionTables tables;
   SeenBits* seen = nullptr;
 
-  WholePartition() = default;
+  ArrayPartition() = default;
   template <class Exec>
-  WholePartition(const Exec& exec, Arena& arena, Count size)
+  ArrayPartition(const Exec& exec, Arena& arena, Count size)
       : n(size),
-        cut(Cut::of<Tuning, Shape>(exec, size, 1, 1 << PartitionTuning<Tuning>::digit_bits)) {
+        sizes(PartitionSizes::of<Tuning, Shape>(exec, size, 1,
+                                                1 << PartitionTuning<Tuning>::digit_bits)) {
     seen = arena.take<SeenBits>(1);
     auto* use = arena.take<TableUse>(1);
-    tables = PartitionTables(arena, cut, use, arena.take<Segment>(1));
+    tables = PartitionTables(arena, sizes, use, arena.take<Segment>(1));
   }
 
   struct Open {
@@ -206,9 +207,9 @@ struct WholePartition {
     call.for_each("open", 1, Open{tables, seen, n, fan, first});
   }
 
-  template <class Exec, class Pass, class Source>
-  void run(const Call<Exec>& call, const Pass& pass, const Source& source) const {
-    partition<Tuning, Shape>(call, cut, tables, pass, source);
+  template <class Exec, class Policy, class Source>
+  void run(const Call<Exec>& call, const Policy& policy, const Source& source) const {
+    partition<Tuning, Shape>(call, sizes, tables, policy, source);
   }
 };
 

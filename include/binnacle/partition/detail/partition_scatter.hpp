@@ -7,17 +7,17 @@
 namespace binnacle::detail {
 
 /// A team moves a tile through scratch.
-template <class Tuning, class ShapeType, class Pass, bool Direct = Tuning::direct>
+template <class Tuning, class ShapeType, class Policy, bool ForHost = Tuning::for_host>
 struct PartitionScatter {
   using Shape = ShapeType;
-  using Scatter = TileScatter<Tuning, Shape, typename Pass::AnyMove, typename Pass::Digits>;
+  using Scatter = TileScatter<Tuning, Shape, typename Policy::AnyMove, typename Policy::Digits>;
   using Scratch = typename Scatter::Scratch;
-  Pass pass;
+  Policy policy;
   PartitionTables tables;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (team.league_rank() >= tables.use->tiles || !pass.scatters()) return;
+    if (team.league_rank() >= tables.use->tiles || !policy.scatters()) return;
     const TileRecord tile = tables.tiles[team.league_rank()];
     constexpr int share = ceil_div(1 << PartitionTuning<Tuning>::digit_bits, Shape::threads);
     const auto for_own_digits = [&](const auto& body) {
@@ -30,42 +30,42 @@ struct PartitionScatter {
     Count starts[share] = {};
     for_own_digits([&](int i, int digit) { starts[i] = tables.start_of(tile, digit); });
     Scatter::run(
-        team, scratch, pass.move(), tile.begin, tile.count, tile.fan,
-        pass.digits(tile.fan, tile.column), [](int /*digit*/, int /*count*/) {},
+        team, scratch, policy.move(), tile.begin, tile.count, tile.fan,
+        policy.digits(tile.fan, tile.first_column), [](int /*digit*/, int /*count*/) {},
         [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); });
   }
 };
 
 /// A host thread writes each element straight to its digit's run; the cache combines the writes.
-template <class Tuning, class ShapeType, class Pass>
-struct PartitionScatter<Tuning, ShapeType, Pass, true> {
+template <class Tuning, class ShapeType, class Policy>
+struct PartitionScatter<Tuning, ShapeType, Policy, true> {
   using Shape = ShapeType;
   struct Scratch {
     Count next[1 << PartitionTuning<Tuning>::digit_bits];
-    typename Pass::Digits::Scratch digits;
+    typename Policy::Digits::Scratch digits;
   };
-  Pass pass;
+  Policy policy;
   PartitionTables tables;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if (team.league_rank() >= tables.use->tiles || !pass.scatters()) return;
+    if (team.league_rank() >= tables.use->tiles || !policy.scatters()) return;
     const TileRecord tile = tables.tiles[team.league_rank()];
-    const auto move = pass.move();
-    const auto keys_from = pass.keys();
-    const auto digits = pass.digits(tile.fan, tile.column);
+    const auto move = policy.move();
+    const auto keys_from = policy.keys();
+    const auto digits = policy.digits(tile.fan, tile.first_column);
     digits.template prepare<Shape>(0, scratch.digits);
     for (int digit = 0; digit < tile.fan; ++digit)
       scratch.next[digit] = tables.start_of(tile, digit);
 
     for (int done = 0; done < tile.count; done += Shape::tile) {
       const int block = min(Shape::tile, tile.count - done);
-      typename Pass::AnyMove::Key keys[Shape::items] = {};
-      int slots[Shape::items];
+      typename Policy::AnyMove::Key keys[Shape::items] = {};
+      int key_digits[Shape::items];
       read_tile<Shape>(StoredKeys{}, keys_from, tile.begin + done, block, 0, keys);
-      digits.classify(scratch.digits, keys, slots);
+      digits.classify(scratch.digits, keys, key_digits);
       for_striped<Shape>(0, block, [&](int item, int) {
-        const Count to = scratch.next[slots[item]]++;
+        const Count to = scratch.next[key_digits[item]]++;
         put(move, tile.begin + done + item, to, keys[item]);
         // The hardware follows far fewer streams than there are digits.
         if (move.writes_keys()) prefetch_next_line(&move.key_to(to));

@@ -16,9 +16,9 @@ struct Segment {
   int chunks;
   unsigned counted_chunks;
   // The segment's first entry in each table.
-  int chunk;
-  int tile;
-  Count column;
+  int first_chunk;
+  int first_tile;
+  Count first_column;
   Count chunk_entry;
   Count tile_entry;
 };
@@ -26,7 +26,7 @@ struct Segment {
 /// All that the team which moves a tile needs, so that it waits for one read and not for a chain.
 struct alignas(16) TileRecord {
   Count begin;
-  Count column;
+  Count first_column;
   Count chunk_entry;
   Count tile_entry;
   int count;
@@ -44,9 +44,9 @@ struct TableUse {
 };
 
 /// How segments are cut, and bounds on what that makes.
-struct Cut {
+struct PartitionSizes {
   Count tile_size = 1;
-  Count chunk_tiles = 1;
+  Count tiles_per_chunk = 1;
   Count most_segments = 0;
   Count most_tiles = 0;
   Count most_chunks = 0;
@@ -57,36 +57,36 @@ struct Cut {
   /// For up to `segments` segments of `n` elements in all, whose fans add up to at most `columns`.
   /// No bound falls as `n` grows, so a workspace stays warm for smaller inputs.
   template <class Tuning, class Shape, class Exec>
-  static Cut of(const Exec& exec, Count n, Count segments, Count columns) {
+  static PartitionSizes of(const Exec& exec, Count n, Count segments, Count columns) {
     constexpr Count radix = Count{1} << PartitionTuning<Tuning>::digit_bits;
     constexpr Count grain = grain_of<Tuning, Shape>();
     // One team scans all the chunks of a segment, so a lone segment gets few. Several segments make
     // chunks of uneven size, and more of those keep the load even.
     const Count wanted = max(Tuning::wave(exec) * (segments > 1 ? 4 : 1), n >> 30);
-    const Count least_tiles = segments > 1 && !Tuning::direct ? 4 : 1;
-    Cut cut;
-    Count whole_tiles = n / grain;
-    if constexpr (Tuning::direct) {
-      cut.tile_size = max(grain, ceil_div(n, wanted));
-      whole_tiles = min(whole_tiles, wanted);
+    const Count least_tiles = segments > 1 && !Tuning::for_host ? 4 : 1;
+    PartitionSizes sizes;
+    Count full_tiles = n / grain;
+    if constexpr (Tuning::for_host) {
+      sizes.tile_size = max(grain, ceil_div(n, wanted));
+      full_tiles = min(full_tiles, wanted);
     } else {
-      cut.tile_size = grain;
-      cut.chunk_tiles = max(least_tiles, ceil_div(ceil_div(n, grain), wanted));
+      sizes.tile_size = grain;
+      sizes.tiles_per_chunk = max(least_tiles, ceil_div(ceil_div(n, grain), wanted));
     }
-    const Count whole_chunks = min(whole_tiles / least_tiles, wanted);
-    cut.most_segments = segments;
-    cut.most_tiles = whole_tiles + segments;
-    cut.most_chunks = whole_chunks + segments;
-    cut.most_columns = columns;
-    cut.most_chunk_entries = (whole_chunks + 1) * radix + columns;
-    cut.most_tile_entries = (whole_tiles + 1) * radix + columns;
-    return cut;
+    const Count full_chunks = min(full_tiles / least_tiles, wanted);
+    sizes.most_segments = segments;
+    sizes.most_tiles = full_tiles + segments;
+    sizes.most_chunks = full_chunks + segments;
+    sizes.most_columns = columns;
+    sizes.most_chunk_entries = (full_chunks + 1) * radix + columns;
+    sizes.most_tile_entries = (full_tiles + 1) * radix + columns;
+    return sizes;
   }
 };
 
 struct PartitionTables {
   Count tile_size = 1;
-  Count chunk_tiles = 1;
+  Count tiles_per_chunk = 1;
   TableUse* use = nullptr;
   Segment* segments = nullptr;
   int* chunk_segments = nullptr;
@@ -97,21 +97,21 @@ struct PartitionTables {
 
   PartitionTables() = default;
   /// `use` and `segments` are the caller's, since they outlive one partition.
-  PartitionTables(Arena& arena, const Cut& cut, TableUse* table_use, Segment* list)
-      : tile_size(cut.tile_size),
-        chunk_tiles(cut.chunk_tiles),
+  PartitionTables(Arena& arena, const PartitionSizes& sizes, TableUse* table_use, Segment* list)
+      : tile_size(sizes.tile_size),
+        tiles_per_chunk(sizes.tiles_per_chunk),
         use(table_use),
         segments(list),
-        chunk_segments(arena.take<int>(cut.most_chunks)),
-        tiles(arena.take<TileRecord>(cut.most_tiles)),
-        digit_starts(arena.take<Count>(cut.most_columns)),
-        chunk_offsets(arena.take<Count>(cut.most_chunk_entries)),
-        tile_offsets(arena.take<unsigned>(cut.most_tile_entries)) {}
+        chunk_segments(arena.take<int>(sizes.most_chunks)),
+        tiles(arena.take<TileRecord>(sizes.most_tiles)),
+        digit_starts(arena.take<Count>(sizes.most_columns)),
+        chunk_offsets(arena.take<Count>(sizes.most_chunk_entries)),
+        tile_offsets(arena.take<unsigned>(sizes.most_tile_entries)) {}
 
   /// Gives segment `index` its share of the tables. Called by one thread.
   BINNACLE_INLINE Segment open(int index, Count begin, Count size, int fan) const {
     const Count tile_count = ceil_div(size, tile_size);
-    const Count chunks = ceil_div(tile_count, chunk_tiles);
+    const Count chunks = ceil_div(tile_count, tiles_per_chunk);
     const auto claim = [](Count& used, Count more) {
       return Kokkos::atomic_fetch_add(&used, more);
     };
@@ -127,12 +127,12 @@ struct PartitionTables {
                           claim(use->tile_entries, tile_count * fan)};
     segments[index] = segment;
     for (int chunk = 0; chunk < segment.chunks; ++chunk)
-      chunk_segments[segment.chunk + chunk] = index;
+      chunk_segments[segment.first_chunk + chunk] = index;
     return segment;
   }
 
   BINNACLE_INLINE Count start_of(const TileRecord& tile, int digit) const {
-    return digit_starts[tile.column + digit] + chunk_offsets[tile.chunk_entry + digit] +
+    return digit_starts[tile.first_column + digit] + chunk_offsets[tile.chunk_entry + digit] +
            tile_offsets[tile.tile_entry + digit];
   }
 };

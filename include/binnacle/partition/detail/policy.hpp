@@ -6,7 +6,7 @@
 namespace binnacle::detail {
 
 /// The hooks of a pass that needs none.
-struct PlainPass {
+struct PolicyDefaults {
   BINNACLE_INLINE static bool counts() { return true; }
   BINNACLE_INLINE static bool scatters() { return true; }
   template <class Key>

@@ -26,7 +26,7 @@ struct CountDigits {
   KeyOrder<Key> order;
   int places;
   int width;
-  int step;
+  int spacing;
   std::uint64_t* counts;
   SeenBits* seen;
 
@@ -41,7 +41,7 @@ struct CountDigits {
       read.template tile<Shape>(begin, count, thread, keys);
       for_striped<Shape>(thread, count, [&](int item, int) { own.add(order(keys[item])); });
       for (int place = 0; place < places; ++place) {
-        const BitWindow<Key> digit_of = order.digit(place, places, step);
+        const BitWindow<Key> digit_of = order.digit(place, places, spacing);
         if (bins <= scratch_bins && count == Shape::tile) {
           BINNACLE_UNROLL
           for (const Key key : keys) histogram.add((place << width) + digit_of(key));

@@ -36,17 +36,17 @@ class HostBucketSort {
   }
 
   /// Sorts elements [begin, end), which are at `place`, into the result.
-  KOKKOS_FUNCTION void run(Count begin, Count end, Place place,
+  KOKKOS_FUNCTION void run(Count begin, Count end, Buffer buffer,
                            Range range = Range::unknown()) const {
     const KeyOrder<Key> order = order_;
-    const AnyMove onward = buffers_.move(place, other_than(place), false);
+    const AnyMove onward = buffers_.move(buffer, other_than(buffer), false);
     const bool short_run = end - begin <= longest_insertion;
     if (!short_run && !range.known()) {
       for (Count i = begin; i < end; ++i)
         range.join(range, {order(onward.key(i)), order(onward.key(i))});
     }
     if (short_run || range.low == range.high) {
-      copy_to_result(begin, end, place);
+      copy_to_result(begin, end, buffer);
       if (short_run) insert(begin, end);
       return;
     }
@@ -54,9 +54,9 @@ class HostBucketSort {
     const Bits low = range.low;
     const int range_bits = bit_width(range.high - low);
     const int wanted_bits = min(range_bits, bit_width(end - begin) + extra_bits);
-    const int passes = wanted_bits <= lone_digit_bits && place == Place::spare ? 1
-                       : wanted_bits <= 2 * digit_bits                         ? 2
-                                                                               : most_passes;
+    const int passes = wanted_bits <= lone_digit_bits && buffer == Buffer::spare ? 1
+                       : wanted_bits <= 2 * digit_bits                           ? 2
+                                                                                 : most_passes;
     const int width = passes == 1 ? wanted_bits : min(digit_bits, ceil_div(wanted_bits, passes));
     const int shift = max(0, range_bits - passes * width);
     const unsigned mask = low_bits<unsigned>(width);
@@ -75,10 +75,10 @@ class HostBucketSort {
     }
     for (int pass = 0; pass < passes; ++pass) {
       const int digit_shift = shift + pass * width;
-      place = scatter(begin, end, place, scratch_.next[pass], width,
-                      [=](Key key) { return (order(key) - low) >> digit_shift & mask; });
+      buffer = scatter(begin, end, buffer, scratch_.next[pass], width,
+                       [=](Key key) { return (order(key) - low) >> digit_shift & mask; });
     }
-    copy_to_result(begin, end, place);
+    copy_to_result(begin, end, buffer);
     if (shift == 0) return;
 
     const auto keys = buffers_.keys.result;
@@ -92,7 +92,7 @@ class HostBucketSort {
       if (last - first <= longest_insertion) {
         insert(first, last);
       } else {
-        run(first, last, Place::result);
+        run(first, last, Buffer::result);
       }
       i = last;
     }
@@ -110,24 +110,25 @@ class HostBucketSort {
   }
 
   template <class DigitOf>
-  BINNACLE_INLINE Place scatter(Count begin, Count end, Place place, Count* next, int width,
-                                const DigitOf digit_of) const {
+  BINNACLE_INLINE Buffer scatter(Count begin, Count end, Buffer buffer, Count* next, int width,
+                                 const DigitOf digit_of) const {
     Count start = begin;
     for (int digit = 0; digit < 1 << width; ++digit) {
       const Count count = next[digit];
       next[digit] = start;
       start += count;
     }
-    const AnyMove move = buffers_.move(place, other_than(place), false);
+    const AnyMove move = buffers_.move(buffer, other_than(buffer), false);
     for (Count i = begin; i < end; ++i) {
       const Key key = move.key(i);
       put(move, i, next[digit_of(key)]++, key);
     }
-    return other_than(place);
+    return other_than(buffer);
   }
 
-  BINNACLE_INLINE void copy_to_result(Count begin, Count end, Place place) const {
-    if (place != Place::result) copy_range(buffers_.move(place, Place::result, false), begin, end);
+  BINNACLE_INLINE void copy_to_result(Count begin, Count end, Buffer buffer) const {
+    if (buffer != Buffer::result)
+      copy_range(buffers_.move(buffer, Buffer::result, false), begin, end);
   }
 
   BINNACLE_INLINE void insert(Count begin, Count end) const {

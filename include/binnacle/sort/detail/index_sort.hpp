@@ -28,7 +28,7 @@ class IndexSort {
   using AnyBuffers = Buffers<KeySpan, IndexSpan>;
   using Key = typename KeySpan::value_type;
   // On the host, order in the input speeds the usual path up by itself.
-  static constexpr bool takes_hint = Hinted && !Tuning::direct;
+  static constexpr bool takes_hint = Hinted && !Tuning::for_host;
 
  public:
   /// The sorted keys go to `sorted` if that has an array, and else to a temporary.
@@ -41,13 +41,14 @@ class IndexSort {
         buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
                           permutation)),
         disordered_(arena.take<Flag>(1)),
-        cold_(exec, arena, n, order, options.algorithm) {
-    buffers_.values.start = Place::input;
+        usual_(exec, arena, n, order, options.algorithm) {
+    buffers_.values.start = Buffer::input;
     buffers_.keys_wanted = keys_wanted;
     if constexpr (takes_hint) {
       // Setting the movers aside and merging them costs as much as two radix passes.
-      if (options.nearly_sorted && n >= SortTuning<Tuning>::least_sifted && passes() > 2)
-        arena.overlay([&](Arena& shared) { return &warm_.emplace(exec, shared, n, order); });
+      if (options.nearly_sorted && n >= SortTuning<Tuning>::least_nearly_sorted && passes() > 2)
+        arena.overlay(
+            [&](Arena& shared) { return &nearly_sorted_.emplace(exec, shared, n, order); });
     }
   }
 
@@ -58,14 +59,14 @@ class IndexSort {
   void run(const Call<Exec>& call, const KeySpan& keys) const {
     AnyBuffers buffers = buffers_;
     buffers.keys.input = keys;
-    buffers.keys.start = Place::input;
+    buffers.keys.start = Buffer::input;
     run(call, buffers, StoredKeys{});
   }
 
   template <class Exec, class F, bool Repeatable>
   void run(const Call<Exec>& call, const PendingKeys<F, Repeatable>& keys) const {
     AnyBuffers buffers = buffers_;
-    buffers.keys.start = warm_ ? Place::result : cold_.place_for_pending_keys();
+    buffers.keys.start = nearly_sorted_ ? Buffer::result : usual_.buffer_for_pending_keys();
     run(call, buffers, keys);
   }
 
@@ -74,7 +75,7 @@ class IndexSort {
 
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
-    if (!warm_) return cold_.run(call, buffers, source);
+    if (!nearly_sorted_) return usual_.run(call, buffers, source);
     if constexpr (takes_hint && !Source::repeatable) {
       store_keys(call, source, buffers.keys, n_);
       run(call, buffers, StoredKeys{});
@@ -83,8 +84,8 @@ class IndexSort {
       const IsOutOfOrder<Source, KeySpan> test{source, buffers.keys.at(buffers.keys.start), order_,
                                                n_};
       probe<Tuning>(call, test, n_, passes() > 4 ? 25 : 12, disordered_);
-      warm_->run(call.when(disordered_, false), buffers, source);
-      cold_.run(call.when(disordered_), buffers, source);
+      nearly_sorted_->run(call.when(disordered_, false), buffers, source);
+      usual_.run(call.when(disordered_), buffers, source);
     }
   }
 
@@ -92,8 +93,8 @@ class IndexSort {
   KeyOrder<Key> order_;
   AnyBuffers buffers_;
   Flag* disordered_;
-  Sorter<Tuning, AnyBuffers> cold_;
-  std::optional<NearlySorted<Tuning, AnyBuffers>> warm_;
+  Sorter<Tuning, AnyBuffers> usual_;
+  std::optional<NearlySorted<Tuning, AnyBuffers>> nearly_sorted_;
 };
 
 /// Sorts the positions of keys that are a View or computed. If `sorted` is not null, it gets the

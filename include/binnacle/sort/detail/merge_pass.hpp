@@ -30,7 +30,7 @@ struct FindMergePaths {
 template <class Tuning, class Merge>
 struct MergeTiles {
   using Element = typename Merge::Element;
-  using Shape = typename SortTuning<Tuning>::template Merge<sizeof(Element)>;
+  using Shape = typename SortTuning<Tuning>::template MergeShape<sizeof(Element)>;
   struct Scratch {
     Slot<Element> elements[Shape::tile];
     std::uint16_t sources[Shape::tile];
@@ -86,7 +86,7 @@ struct MergeTiles {
 
 template <class Tuning, class Element>
 Count merge_tiles(Count n) {
-  return ceil_div<Count>(n, SortTuning<Tuning>::template Merge<sizeof(Element)>::tile);
+  return ceil_div<Count>(n, SortTuning<Tuning>::template MergeShape<sizeof(Element)>::tile);
 }
 
 /// `starts` has room for merge_tiles(n). Each pair of runs begins at a multiple of the tile.

@@ -12,7 +12,7 @@ namespace binnacle::detail {
 template <class Tuning, class AnyMove, class Less>
 struct SortTiles {
   using Key = typename AnyMove::Key;
-  using Shape = typename SortTuning<Tuning>::template Merge<sizeof(Key)>;
+  using Shape = typename SortTuning<Tuning>::template MergeShape<sizeof(Key)>;
   using Sort = TeamMergeSort<Shape, Key>;
   union Scratch {
     typename Sort::Scratch sort;
@@ -97,9 +97,9 @@ struct HostMergePasses {
     const Count end = min(begin + block, n);
     const int merges = merge_passes(n, first_width);
     for (int pass = first_pass; pass < end_pass; ++pass) {
-      const Place to = (merges - pass) % 2 == 0 ? Place::result : Place::spare;
+      const Buffer to = (merges - pass) % 2 == 0 ? Buffer::result : Buffer::spare;
       const auto move = buffers.move(other_than(to), to, false);
-      if (pass == 0 && to == Place::spare) copy_range(move, begin, end);
+      if (pass == 0 && to == Buffer::spare) copy_range(move, begin, end);
       const Count width = first_width << pass;
       for (Count first = begin; first < end; first += width) {
         const Count last = min(first + width, end);
@@ -122,11 +122,11 @@ class MergeSorter {
   MergeSorter(Arena& arena, Count n, const AnyBuffers& buffers)
       : n_(n),
         buffers_(buffers),
-        starts_(arena.take<Count>(Tuning::direct ? 0 : merge_tiles<Tuning, Key>(n))) {}
+        starts_(arena.take<Count>(Tuning::for_host ? 0 : merge_tiles<Tuning, Key>(n))) {}
 
   template <class Exec, class Less>
   void run(const Call<Exec>& call, const Less& less) const {
-    if constexpr (Tuning::direct) {
+    if constexpr (Tuning::for_host) {
       using Kernel = HostMergePasses<Tuning, AnyBuffers, Less>;
       const int passes = 1 + merge_passes(n_, Kernel::first_width);
       int end = min(passes, 1 + merge_passes(Kernel::block, Kernel::first_width));
@@ -136,11 +136,11 @@ class MergeSorter {
     } else {
       using Kernel = SortTiles<Tuning, AnyMove, Less>;
       const int passes = merge_passes(n_, Kernel::Shape::tile);
-      Place place = passes % 2 == 0 ? Place::result : Place::spare;
+      Buffer buffer = passes % 2 == 0 ? Buffer::result : Buffer::spare;
       call.teams("tiles", merge_tiles<Tuning, Key>(n_),
-                 Kernel{buffers_.move(Place::result, place, false), less, n_});
-      for (int pass = 0; pass < passes; ++pass, place = other_than(place)) {
-        const MergeRuns<AnyMove, Less> merge{buffers_.move(place, other_than(place), false), less,
+                 Kernel{buffers_.move(Buffer::result, buffer, false), less, n_});
+      for (int pass = 0; pass < passes; ++pass, buffer = other_than(buffer)) {
+        const MergeRuns<AnyMove, Less> merge{buffers_.move(buffer, other_than(buffer), false), less,
                                              n_, Count{Kernel::Shape::tile} << pass};
         merge_pass<Tuning>(call, merge, n_, starts_);
       }

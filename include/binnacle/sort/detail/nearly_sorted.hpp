@@ -16,14 +16,14 @@ namespace binnacle::detail {
 
 /// The median of the keys around the end of each tile.
 template <class Source, class KeySpan>
-struct DrawFences {
+struct DrawDividers {
   using Order = KeyOrder<typename KeySpan::value_type>;
   Source source;
   KeySpan keys;
   Order order;
   Count n;
   Count tile_size;
-  typename Order::Bits* fences;
+  typename Order::Bits* dividers;
 
   BINNACLE_INLINE void operator()(Count tile) const {
     constexpr int reach = 10;
@@ -41,7 +41,7 @@ struct DrawFences {
       for (int j = 0; j <= 2 * reach; ++j) lower += near[j] < near[i];
       if (lower <= reach) median = max(median, near[i]);
     }
-    fences[tile] = median;
+    dividers[tile] = median;
   }
 };
 
@@ -50,9 +50,9 @@ template <class Tuning, class AnyMove, class Source>
 struct SetAside {
   using Key = typename AnyMove::Key;
   using Bits = typename KeyOrder<Key>::Bits;
-  using Sift = typename SortTuning<Tuning>::Sift;
-  using Shape = detail::Shape<typename Sift::Warp, Sift::threads, Sift::items,
-                              (sizeof(Key) > 4 ? ceil_div(Sift::resident, 2) : Sift::resident)>;
+  using Base = typename SortTuning<Tuning>::SetAsideShape;
+  using Shape = detail::Shape<typename Base::Warp, Base::threads, Base::items,
+                              (sizeof(Key) > 4 ? ceil_div(Base::resident, 2) : Base::resident)>;
   static constexpr int items = Shape::items;
   /// A key is no candidate if two of the next three are below it.
   static constexpr int ahead = 3;
@@ -67,7 +67,7 @@ struct SetAside {
   Source source;
   KeyOrder<Key> order;
   Count n;
-  const Bits* fences;
+  const Bits* dividers;
   Count* stayers;
   bool scanned;
 
@@ -77,8 +77,8 @@ struct SetAside {
     const Count index = team.league_rank();
     const Count begin = index * Shape::tile;
     const int count = static_cast<int>(min<Count>(Shape::tile, n - begin));
-    const Bits low = fences[index];
-    const Bits high = fences[index + 1];
+    const Bits low = dividers[index];
+    const Bits high = dividers[index + 1];
     const Count before = scanned ? stayers[index] : 0;
     const Count all = scanned ? stayers[team.league_size()] : 0;
     Key striped[items] = {};
@@ -135,12 +135,12 @@ struct SetAside {
 };
 
 template <class Lists>
-struct SeedMovers {
+struct ListMovers {
   Lists lists;
   const Count* stayers;
   Count n;
   BINNACLE_INLINE void operator()(Count /*only*/) const {
-    lists.add({*stayers, n - *stayers, decltype(lists.buckets->range)::unknown(), Place::result});
+    lists.add({*stayers, n - *stayers, decltype(lists.buckets->range)::unknown(), Buffer::result});
   }
 };
 
@@ -196,8 +196,8 @@ class NearlySorted {
   NearlySorted(const Exec& exec, Arena& arena, Count n, const KeyOrder<Key>& order)
       : n_(n),
         order_(order),
-        tiles_(ceil_div<Count>(n, SortTuning<Tuning>::Sift::tile)),
-        fences_(arena.take<Bits>(tiles_ + 1)),
+        tiles_(ceil_div<Count>(n, SortTuning<Tuning>::SetAsideShape::tile)),
+        dividers_(arena.take<Bits>(tiles_ + 1)),
         stayers_(arena.take<Count>(tiles_ + 1)),
         paths_(arena.take<Count>(merge_tiles<Tuning, typename Merge::Element>(n))),
         narrow_(ceil_div(order.bits(), PartitionTuning<Tuning>::digit_bits) <=
@@ -212,17 +212,19 @@ class NearlySorted {
   /// The keys start anywhere but in the spare buffer, and their source is repeatable.
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
-    set_aside(call, buffers.move(Place::input, Place::spare, false), source);
+    set_aside(call, buffers.move(Buffer::input, Buffer::spare, false), source);
     const AnyBuffers swapped{{{}, buffers.keys.spare, buffers.keys.result},
                              {{}, buffers.values.spare, buffers.values.result}};
     if (narrow_) {
       by_digits_.run(call, swapped, order_, StoredKeys{}, num_stayers());
     } else {
-      call.for_each("seed", 1,
-                    SeedMovers<typename Movers::Lists>{by_splits_.seeds(call), num_stayers(), n_});
-      by_splits_.run_seeded(call, swapped, order_);
+      call.for_each(
+          "list_movers", 1,
+          ListMovers<typename Movers::Lists>{by_splits_.empty_lists(call), num_stayers(), n_});
+      by_splits_.run_listed(call, swapped, order_);
     }
-    const Merge merge{buffers.move(Place::spare, Place::result, true), {order_}, num_stayers(), n_};
+    const Merge merge{
+        buffers.move(Buffer::spare, Buffer::result, true), {order_}, num_stayers(), n_};
     merge_pass<Tuning>(call, merge, n_, paths_);
   }
 
@@ -233,19 +235,20 @@ class NearlySorted {
   template <class Exec, class Source>
   void set_aside(const Call<Exec>& call, const AnyMove& move, const Source& source) const {
     using Kernel = SetAside<Tuning, AnyMove, Source>;
-    call.for_each("fences", tiles_,
-                  DrawFences<Source, typename AnyBuffers::KeySpan>{
-                      source, move.keys_from, order_, n_, Kernel::Shape::tile, fences_});
-    scan_in_place<Tuning, Max>(call, fences_, tiles_);
-    call.teams("count_stayers", tiles_, Kernel{move, source, order_, n_, fences_, stayers_, false});
+    call.for_each("dividers", tiles_,
+                  DrawDividers<Source, typename AnyBuffers::KeySpan>{
+                      source, move.keys_from, order_, n_, Kernel::Shape::tile, dividers_});
+    scan_in_place<Tuning, Max>(call, dividers_, tiles_);
+    call.teams("count_stayers", tiles_,
+               Kernel{move, source, order_, n_, dividers_, stayers_, false});
     scan_in_place<Tuning>(call, stayers_, tiles_);
-    call.teams("set_aside", tiles_, Kernel{move, source, order_, n_, fences_, stayers_, true});
+    call.teams("set_aside", tiles_, Kernel{move, source, order_, n_, dividers_, stayers_, true});
   }
 
   Count n_;
   KeyOrder<Key> order_;
   Count tiles_;
-  Bits* fences_;
+  Bits* dividers_;
   Count* stayers_;
   Count* paths_;
   bool narrow_;

@@ -18,7 +18,7 @@ struct LookBackWord {
   static constexpr std::uint32_t own_tag = 1;
   std::uint32_t inclusive_tag;
 
-  BINNACLE_INLINE explicit LookBackWord(int hop) : inclusive_tag(2 + hop % 2) {}
+  BINNACLE_INLINE explicit LookBackWord(int passes_before) : inclusive_tag(2 + passes_before % 2) {}
   BINNACLE_INLINE static std::uint32_t own(int count) { return own_tag << count_bits | count; }
   BINNACLE_INLINE std::uint32_t inclusive(std::uint32_t count) const {
     return inclusive_tag << count_bits | (count & count_mask);
@@ -57,7 +57,7 @@ struct OnesweepPass {
     /// Kept here and not in registers, which the keys need.
     Slot<typename AnyBuffers::AnyMove> move;
     /// The number of passes so far, or -1 if this one is skipped.
-    int hop;
+    int passes_before;
     int tile;
   };
 
@@ -67,11 +67,11 @@ struct OnesweepPass {
   std::uint64_t* ticket;
   const std::uint64_t* counts;
   /// A row of words a tile.
-  std::uint32_t* status;
+  std::uint32_t* look_back_words;
 
   /// The pass of another place, if this is the one of place 0.
   BINNACLE_INLINE OnesweepPass at(int other) const {
-    return {plan, n, other, ticket + other, counts + (other << plan.width), status};
+    return {plan, n, other, ticket + other, counts + (other << plan.width), look_back_words};
   }
 
   template <class Team>
@@ -87,21 +87,21 @@ struct OnesweepPass {
       scratch.tile = static_cast<int>(Kokkos::atomic_fetch_add(ticket, std::uint64_t{1}));
     if (thread == Shape::threads - 1) {
       const std::uint64_t active = plan.active_places();
-      scratch.hop = (active >> place & 1) != 0 ? plan.hop_of(active, place) : -1;
+      scratch.passes_before = (active >> place & 1) != 0 ? plan.passes_before(active, place) : -1;
       scratch.move = plan.move_at(active, place);
     }
     barrier<Shape>(team);
-    if (scratch.hop < 0 || Count{scratch.tile} * Shape::tile >= n) return false;
+    if (scratch.passes_before < 0 || Count{scratch.tile} * Shape::tile >= n) return false;
     const int fan = plan.fan_at(place);
     const auto own_word = [&](int digit) {
-      return status + (Count{scratch.tile} << plan.width) + digit;
+      return look_back_words + (Count{scratch.tile} << plan.width) + digit;
     };
 
     const auto counted = [&](int digit, int count) {
       if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
     };
     const auto settle = [&] {
-      const LookBackWord word(scratch.hop);
+      const LookBackWord word(scratch.passes_before);
       const int tile = scratch.tile;
       for (int digit = thread; digit < fan; digit += Shape::threads) {
         const std::uint32_t before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
@@ -130,7 +130,7 @@ struct OnesweepPass {
     std::uint32_t sum = 0;
     for (int earlier = tile - 1;; earlier -= window) {
       const auto address = [&](int i) {
-        return status + (Count{max(earlier - i, 0)} << plan.width) + digit;
+        return look_back_words + (Count{max(earlier - i, 0)} << plan.width) + digit;
       };
       std::uint32_t found[window];
       BINNACLE_UNROLL
@@ -215,11 +215,11 @@ class Onesweep {
                                               order,
                                               plan.places,
                                               plan.width,
-                                              plan.step,
+                                              plan.spacing,
                                               state.counts(),
                                               state.seen()});
-    auto* const status = reinterpret_cast<std::uint32_t*>(words_ + state_size());
-    const Pass first{plan, n_, 0, state.tickets(), state.counts(), status};
+    auto* const look_back_words = reinterpret_cast<std::uint32_t*>(words_ + state_size());
+    const Pass first{plan, n_, 0, state.tickets(), state.counts(), look_back_words};
     if constexpr (FewLaunches) {
       // A wave has four teams per multiprocessor.
       const Count league = ceil_div<Count>(Tuning::wave(call.exec()) * Pass::Shape::resident, 4);

@@ -16,7 +16,7 @@ struct RadixPlan {
   /// have `step` bits, and none has more than `width`.
   int places;
   int width;
-  int step;
+  int spacing;
   SeenBits* seen;
 
   RadixPlan(const AnyBuffers& data, const KeyOrder<Key>& by, int most_bits, SeenBits* bits)
@@ -24,29 +24,31 @@ struct RadixPlan {
         order(by),
         places(ceil_div(by.bits(), most_bits)),
         width(places == 0 ? 0 : ceil_div(by.bits(), places)),
-        step(places > 1 && by.bits() % places == 1 ? width - 1 : width),
+        spacing(places > 1 && by.bits() % places == 1 ? width - 1 : width),
         seen(bits) {}
 
-  BINNACLE_INLINE int fan_at(int place) const { return 1 << (place + 1 < places ? step : width); }
+  BINNACLE_INLINE int fan_at(int place) const {
+    return 1 << (place + 1 < places ? spacing : width);
+  }
 
   /// A bit for each place whose digit is not the same in all keys. Valid after the first kernel.
   BINNACLE_INLINE std::uint64_t active_places() const {
     std::uint64_t active = 0;
     std::uint64_t varying = places == 0 ? 0 : seen->varying() >> order.begin_bit;
-    for (int place = 0; place < places; ++place, varying >>= step) {
+    for (int place = 0; place < places; ++place, varying >>= spacing) {
       if ((varying & (fan_at(place) - 1)) != 0) active |= std::uint64_t{1} << place;
     }
     return active;
   }
 
-  BINNACLE_INLINE static int hop_of(std::uint64_t active, int place) {
+  BINNACLE_INLINE static int passes_before(std::uint64_t active, int place) {
     return count_ones(active & low_bits<std::uint64_t>(place));
   }
   BINNACLE_INLINE auto move_at(std::uint64_t active, int place) const {
-    return buffers.hop(hop_of(active, place), count_ones(active));
+    return buffers.move_of_pass(passes_before(active, place), count_ones(active));
   }
   BINNACLE_INLINE WindowDigits<Key> digits_at(int place) const {
-    return {order.digit(place, places, step)};
+    return {order.digit(place, places, spacing)};
   }
 };
 
@@ -62,17 +64,17 @@ struct CopyBack {
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
     const AnyBuffers& buffers = plan.buffers;
-    const int hops = count_ones(plan.active_places());
-    const Place keys_at = place_after(buffers.keys.start, hops, hops);
-    const Place values_at = place_after(buffers.values.start, hops, hops);
+    const int passes = count_ones(plan.active_places());
+    const Buffer keys_at = buffer_after(buffers.keys.start, passes, passes);
+    const Buffer values_at = buffer_after(buffers.values.start, passes, passes);
     const typename AnyBuffers::AnyMove move{buffers.keys.at(keys_at), buffers.keys.result,
                                             buffers.values.at(values_at), buffers.values.result};
-    if (buffers.keys_wanted && keys_at != Place::result) {
+    if (buffers.keys_wanted && keys_at != Buffer::result) {
       copy<typename AnyBuffers::Key>(
           team,
           [&](Count i) { return move.key(i); }, [&](Count i) -> auto& { return move.key_to(i); });
     }
-    for (int word = 0; values_at != Place::result && word < move.words(); ++word) {
+    for (int word = 0; values_at != Buffer::result && word < move.words(); ++word) {
       copy<typename AnyBuffers::Word>(
           team, [&](Count i) { return move.value(i, word); },
           [&](Count i) -> auto& { return move.value_to(i, word); });

@@ -8,14 +8,14 @@ namespace binnacle::detail {
 
 /// The count of place 0 always runs, since it finds out which places are constant.
 template <class AnyBuffers>
-struct RadixPass : PlainPass {
+struct RadixPolicy : PolicyDefaults {
   using AnyMove = typename AnyBuffers::AnyMove;
   using Digits = WindowDigits<typename AnyBuffers::Key>;
   RadixPlan<AnyBuffers> plan;
   int place;
 
   BINNACLE_INLINE AnyMove move() const { return plan.move_at(plan.active_places(), place); }
-  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*column*/) const {
+  BINNACLE_INLINE Digits digits(int /*fan*/, Count /*first_column*/) const {
     return plan.digits_at(place);
   }
   BINNACLE_INLINE bool scatters() const { return (plan.active_places() >> place & 1) != 0; }
@@ -38,7 +38,7 @@ class ReduceThenScan {
  public:
   ReduceThenScan() = default;
   template <class Exec>
-  ReduceThenScan(const Exec& exec, Arena& arena, Count n) : whole_(exec, arena, n) {}
+  ReduceThenScan(const Exec& exec, Arena& arena, Count n) : partition_(exec, arena, n) {}
 
   /// Sorts the elements from `*first` on, which is in device memory, or else all.
   template <class Exec, class Source>
@@ -46,18 +46,18 @@ class ReduceThenScan {
            const KeyOrder<typename AnyBuffers::Key>& order, const Source& source,
            const Count* first = nullptr) const {
     const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits,
-                                     whole_.seen);
-    whole_.open(call, 1 << plan.width, first);
-    whole_.run(call, RadixPass<AnyBuffers>{{}, plan, 0}, source);
+                                     partition_.seen);
+    partition_.open(call, 1 << plan.width, first);
+    partition_.run(call, RadixPolicy<AnyBuffers>{{}, plan, 0}, source);
     for (int place = 1; place < plan.places; ++place) {
-      whole_.run(call, RadixPass<AnyBuffers>{{}, plan, place}, StoredKeys{});
+      partition_.run(call, RadixPolicy<AnyBuffers>{{}, plan, place}, StoredKeys{});
     }
-    copy_back<Tuning>(call, plan, whole_.n, first);
+    copy_back<Tuning>(call, plan, partition_.n, first);
   }
 
  private:
-  WholePartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<AnyBuffers::bytes>>
-      whole_;
+  ArrayPartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<AnyBuffers::bytes>>
+      partition_;
 };
 
 }  // namespace binnacle::detail

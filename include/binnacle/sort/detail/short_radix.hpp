@@ -81,14 +81,14 @@ struct ShortScatter {
   using AnyMove = typename Pass::AnyMove;
   using Shape = typename Pass::Shape;
   using Scatter = TileScatter<Tuning, Shape, AnyMove, WindowDigits<typename AnyMove::Key>>;
-  template <bool Direct, class Tiled = Scatter>
+  template <bool ForHost, class Tiled = Scatter>
   struct Exchange {
     typename Tiled::Scratch tile;
   };
   template <class Tiled>
   struct Exchange<true, Tiled> {};
   struct Scratch {
-    Exchange<Tuning::direct> exchange;
+    Exchange<Tuning::for_host> exchange;
     DigitStarts<Shape, Pass::radix> starts;
   };
   Pass pass;
@@ -103,7 +103,7 @@ struct ShortScatter {
                             [&](int row) { return pass.table + row * Pass::radix; });
     scratch.starts.finish(team, 0);
     Pass::for_tiles(n, teams, team.league_rank(), [&](Count begin, int count) {
-      if constexpr (Tuning::direct) {
+      if constexpr (Tuning::for_host) {
         for (Count i = begin; i < begin + count; ++i) {
           const auto key = pass.move.key(i);
           put(pass.move, i, scratch.starts.next[pass.digits.window(key)]++, key);
@@ -153,7 +153,7 @@ struct ShortSteps {
   template <class Team>
   BINNACLE_INLINE void operator()(int step, const Team& team, Scratch& scratch) const {
     const int place = step / 2;
-    const auto move = plan.buffers.hop(place, plan.places);
+    const auto move = plan.buffers.move_of_pass(place, plan.places);
     const Pass pass{move, plan.digits_at(place), plan.fan_at(place), {n}, table, nullptr};
     if (step == 0) return ShortCount<Pass, Source>{pass, source}(team, scratch.count);
     if (step % 2 == 0) return Counter{pass, {}}(team, scratch.count);
@@ -168,22 +168,22 @@ template <class Tuning, class AnyBuffers>
 class ShortRadixSort {
   template <class Shape>
   using PassOf = ShortPass<Tuning, Shape, typename AnyBuffers::AnyMove>;
-  using Short = PassOf<typename SortTuning<Tuning>::template ShortPass<AnyBuffers::bytes>>;
-  using Shortest = PassOf<typename SortTuning<Tuning>::ShortestPass>;
+  using Short = PassOf<typename SortTuning<Tuning>::template ShortPassShape<AnyBuffers::bytes>>;
+  using Shortest = PassOf<typename SortTuning<Tuning>::ShortestPassShape>;
   using Order = KeyOrder<typename AnyBuffers::Key>;
 
  public:
   template <class Exec>
   ShortRadixSort(const Exec& exec, Arena& arena, Count most)
-      : most_teams_(Tuning::direct ? Tuning::wave(exec)
-                                   : ceil_div<Count>(256 * Tuning::wave(exec),
-                                                     max(Short::Shape::threads, 256))),
+      : most_teams_(Tuning::for_host ? Tuning::wave(exec)
+                                     : ceil_div<Count>(256 * Tuning::wave(exec),
+                                                       max(Short::Shape::threads, 256))),
         table_(arena.take<unsigned>(Shortest::teams_for(most, most_teams_) * Short::radix)) {}
 
   /// Where keys must start, so that they end in the result.
-  static Place start_for(const Order& order) {
-    return ceil_div(order.bits(), PartitionTuning<Tuning>::digit_bits) % 2 == 0 ? Place::result
-                                                                                : Place::spare;
+  static Buffer start_for(const Order& order) {
+    return ceil_div(order.bits(), PartitionTuning<Tuning>::digit_bits) % 2 == 0 ? Buffer::result
+                                                                                : Buffer::spare;
   }
 
   /// The order has at least one bit, and the values start as an input.
@@ -192,8 +192,8 @@ class ShortRadixSort {
            const RowCount& size, const Source& source) const {
     const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits, nullptr);
     const auto pass_at = [&](int place, const auto& keys) {
-      pass(call, buffers.hop(place, plan.places), plan.digits_at(place), plan.fan_at(place), size,
-           keys);
+      pass(call, buffers.move_of_pass(place, plan.places), plan.digits_at(place),
+           plan.fan_at(place), size, keys);
     };
     pass_at(0, source);
     for (int place = 1; place < plan.places; ++place) pass_at(place, StoredKeys{});

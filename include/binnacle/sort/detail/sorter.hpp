@@ -22,7 +22,7 @@ class Sorter {
     arena.overlay([&](Arena& shared) {
       if (method_ == Method::split) split_ = {exec, shared, n};
       if (method_ == Method::reduce_then_scan) reduce_then_scan_ = {exec, shared, n};
-      if constexpr (Tuning::look_back) {
+      if constexpr (Tuning::teams_may_wait) {
         if (method_ == Method::onesweep) onesweep_ = {shared, n};
       }
       return 0;
@@ -30,9 +30,9 @@ class Sorter {
   }
 
   /// The best place for pending keys: the one from which the passes end in the result.
-  Place place_for_pending_keys() const {
+  Buffer buffer_for_pending_keys() const {
     const bool radix = method_ == Method::onesweep || method_ == Method::reduce_then_scan;
-    return radix && passes() % 2 == 1 ? Place::spare : Place::result;
+    return radix && passes() % 2 == 1 ? Buffer::spare : Buffer::result;
   }
 
   /// A sort that mostly stands by behind a shut gate asks for `FewLaunches`.
@@ -44,7 +44,7 @@ class Sorter {
     }
     if (method_ == Method::split) split_.run(call, buffers, order_, source);
     if (method_ == Method::reduce_then_scan) reduce_then_scan_.run(call, buffers, order_, source);
-    if constexpr (Tuning::look_back) {
+    if constexpr (Tuning::teams_may_wait) {
       if (method_ == Method::onesweep)
         onesweep_.template run<FewLaunches>(call, buffers, order_, source);
     }
@@ -59,7 +59,8 @@ class Sorter {
                                               passes() > SortTuning<Tuning>::most_radix_passes)) {
       return Method::split;
     }
-    return Tuning::look_back && n_ <= longest_onesweep && algorithm != Algorithm::reduce_then_scan
+    return Tuning::teams_may_wait && n_ <= longest_onesweep &&
+                   algorithm != Algorithm::reduce_then_scan
                ? Method::onesweep
                : Method::reduce_then_scan;
   }
@@ -69,7 +70,7 @@ class Sorter {
   Method method_;
   SplitSort<Tuning, AnyBuffers> split_;
   ReduceThenScan<Tuning, AnyBuffers> reduce_then_scan_;
-  std::conditional_t<Tuning::look_back, Onesweep<Tuning, AnyBuffers>, NoScratch> onesweep_;
+  std::conditional_t<Tuning::teams_may_wait, Onesweep<Tuning, AnyBuffers>, NoScratch> onesweep_;
 };
 
 }  // namespace binnacle::detail

@@ -123,10 +123,10 @@ struct TabledSplitterDigits {
 };
 
 /// A team's sorted sample of up to `capacity` keys, in their ordered form.
-template <class Tuning, class Bits, bool Direct = Tuning::direct>
+template <class Tuning, class Bits, bool ForHost = Tuning::for_host>
 struct Sample {
-  using Sort = TeamMergeSort<typename SortTuning<Tuning>::Bucket, Bits>;
-  static constexpr int capacity = SortTuning<Tuning>::Bucket::tile;
+  using Sort = TeamMergeSort<typename SortTuning<Tuning>::BucketShape, Bits>;
+  static constexpr int capacity = SortTuning<Tuning>::BucketShape::tile;
   typename Sort::Scratch scratch;
 
   template <class Team, class Draw>

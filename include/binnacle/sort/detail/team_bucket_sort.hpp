@@ -5,6 +5,7 @@
 // keys that share a bin are ranked by comparing them. Any other bucket is merge sorted.
 #pragma once
 
+#include "binnacle/sort/detail/bucket.hpp"
 #include "binnacle/sort/detail/thread_steps.hpp"
 #include "binnacle/sort/detail/tile_values.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
@@ -12,17 +13,9 @@
 
 namespace binnacle::detail {
 
-template <class Bits>
-struct Bucket {
-  Count begin;
-  Count size;
-  KeyRange<Bits> range;
-  Place place;
-};
-
 template <class Tuning, class AnyBuffers>
 class TeamBucketSort {
-  using Shape = typename SortTuning<Tuning>::Bucket;
+  using Shape = typename SortTuning<Tuning>::BucketShape;
   using Key = typename AnyBuffers::Key;
   using Bits = typename KeyOrder<Key>::Bits;
   using AnyMove = typename AnyBuffers::AnyMove;
@@ -56,14 +49,14 @@ class TeamBucketSort {
                                   const KeyOrder<Key>& order, const Bucket<Bits>& bucket) {
     // A bucket of more than one tile is rare: its tiles are sorted, and then merged in memory.
     const int passes = merge_passes(bucket.size, Shape::tile);
-    Place place = passes % 2 == 0 ? Place::result : Place::spare;
+    Buffer buffer = passes % 2 == 0 ? Buffer::result : Buffer::spare;
     for (Count done = 0; done < bucket.size; done += Shape::tile) {
-      sort_tile(team, scratch, buffers.move(bucket.place, place, passes == 0), order,
+      sort_tile(team, scratch, buffers.move(bucket.buffer, buffer, passes == 0), order,
                 bucket.begin + done, static_cast<int>(min<Count>(Shape::tile, bucket.size - done)),
                 bucket.range);
     }
-    for (int pass = 0; pass < passes; ++pass, place = other_than(place)) {
-      const AnyMove move = buffers.move(place, other_than(place), pass + 1 == passes);
+    for (int pass = 0; pass < passes; ++pass, buffer = other_than(buffer)) {
+      const AnyMove move = buffers.move(buffer, other_than(buffer), pass + 1 == passes);
       for (Count first = team.team_rank() * items; first < bucket.size; first += Shape::tile) {
         merge_stretch(move, bucket.begin, bucket.size, Count{Shape::tile} << pass, first,
                       min<Count>(items, bucket.size - first), order);
@@ -127,21 +120,24 @@ class TeamBucketSort {
                                           int count, const Range& range, int (&ranks)[items]) {
     const int thread = team.team_rank();
     unsigned* const starts = scratch.binning.starts;
-    const int spare_bits = bits_of<Bits> - bit_width(range.high - range.low);
+    const int unused_bits = bits_of<Bits> - bit_width(range.high - range.low);
     const auto top_word = [&](Bits bits) {
-      return static_cast<std::uint32_t>((bits - range.low) << spare_bits >> (bits_of<Bits> - 32));
+      return static_cast<std::uint32_t>((bits - range.low) << unused_bits >> (bits_of<Bits> - 32));
     };
     // Rounded down far enough that the highest key stays inside the last bin.
     const std::uint32_t scale = (std::uint32_t{bins} << 16) / ((top_word(range.high) >> 16) + 1);
     const auto scaled = [&](int item) {
       return std::uint64_t{top_word(order(keys[item]))} * scale;
     };
-    const auto mark_of = [](std::uint64_t place, int at) {
-      return (static_cast<unsigned>(place) & ~low_bits<unsigned>(position_bits)) | at;
+    const auto mark_of = [](std::uint64_t scaled_key, int at) {
+      return (static_cast<unsigned>(scaled_key) & ~low_bits<unsigned>(position_bits)) | at;
     };
 
+    int(&arrivals)[items] = ranks;
+    int(&extents)[items] = ranks;
+
     for_striped<Shape>(thread, count, [&](int item, int) {
-      ranks[item] = scratch_add<Shape>(starts[scaled(item) >> 32], 1);
+      arrivals[item] = scratch_add<Shape>(starts[scaled(item) >> 32], 1);
     });
     barrier<Shape>(team);
 
@@ -167,17 +163,17 @@ class TeamBucketSort {
 
     unsigned marks[items] = {};
     for_striped<Shape>(thread, count, [&](int item, int at) {
-      const std::uint64_t place = scaled(item);
-      const unsigned bin = starts[place >> 32];
-      marks[item] = mark_of(place, at);
-      scratch.binning.marks[(bin & 0xffffU) + ranks[item]] = marks[item];
-      ranks[item] = static_cast<int>(bin);
+      const std::uint64_t scaled_key = scaled(item);
+      const unsigned extent = starts[scaled_key >> 32];
+      marks[item] = mark_of(scaled_key, at);
+      scratch.binning.marks[(extent & 0xffffU) + arrivals[item]] = marks[item];
+      extents[item] = static_cast<int>(extent);
     });
     barrier<Shape>(team);
 
     for_striped<Shape>(thread, count, [&](int item, int) {
-      const int first = ranks[item] & 0xffff;
-      const int size = ranks[item] >> 16;
+      const int first = extents[item] & 0xffff;
+      const int size = extents[item] >> 16;
       ranks[item] = first;
       if (size == 1) return;
       BINNACLE_NO_UNROLL

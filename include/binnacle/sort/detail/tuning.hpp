@@ -14,18 +14,18 @@ struct SortTuning<GpuTuning<Warp>> {
   /// The same for short inputs, where the time of one tile matters more than the throughput. The
   /// shortest have smaller tiles, which spread them over the device.
   template <int Bytes>
-  using ShortPass = Shape<Warp, 1024, (Bytes > 4 ? 4 : 8), 1>;
-  using ShortestPass = Shape<Warp, 512, 2, 2>;
+  using ShortPassShape = Shape<Warp, 1024, (Bytes > 4 ? 4 : 8), 1>;
+  using ShortestPassShape = Shape<Warp, 512, 2, 2>;
   /// Earlier tiles that a look-back reads at once.
   static constexpr int look_back_window = 4;
 
   /// The sort of one bucket.
-  using Bucket = Shape<Warp, 384, 11, 2>;
+  using BucketShape = Shape<Warp, 384, 11, 2>;
   /// The size that buckets aim at, the largest that is not split again, and the largest mean size
   /// that is accepted to save a level.
   static constexpr Count bucket_target = 2048;
-  static constexpr Count bucket_limit = Bucket::tile;
-  static constexpr Count bucket_mean_limit = Bucket::tile;
+  static constexpr Count bucket_limit = BucketShape::tile;
+  static constexpr Count bucket_mean_limit = BucketShape::tile;
   static constexpr int samples_per_bucket = 32;
   /// A bucket with a fuller interpolation bin is sorted by merging.
   static constexpr unsigned fullest_bin = 48;
@@ -33,38 +33,38 @@ struct SortTuning<GpuTuning<Warp>> {
   static constexpr int most_radix_passes = 4;
 
   template <int Bytes>
-  using Merge = Shape<Warp, 256,
-                      (Bytes <= 4    ? 17
-                       : Bytes <= 8  ? 13
-                       : Bytes <= 16 ? 9
-                                     : 5),
-                      3>;
+  using MergeShape = Shape<Warp, 256,
+                           (Bytes <= 4    ? 17
+                            : Bytes <= 8  ? 13
+                            : Bytes <= 16 ? 9
+                                          : 5),
+                           3>;
 
   /// Telling the keys that stay from those that move. Fewer keys than `least_sifted` are sorted
   /// sooner without that.
-  using Sift = Shape<Warp, 256, 11, 5>;
-  static constexpr Count least_sifted = 1 << 24;
+  using SetAsideShape = Shape<Warp, 256, 11, 5>;
+  static constexpr Count least_nearly_sorted = 1 << 24;
 };
 
 template <>
 struct SortTuning<PortableTuning> : SortTuning<GpuTuning<OneLane>> {
   template <int Bytes>
-  using ShortPass = PortableTuning::Team<7, 3>;
-  using ShortestPass = ShortPass<4>;
-  using Bucket = PortableTuning::Team<15, 2>;
-  static constexpr Count bucket_limit = Bucket::tile;
-  static constexpr Count bucket_mean_limit = Bucket::tile;
+  using ShortPassShape = PortableTuning::Team<7, 3>;
+  using ShortestPassShape = ShortPassShape<4>;
+  using BucketShape = PortableTuning::Team<15, 2>;
+  static constexpr Count bucket_limit = BucketShape::tile;
+  static constexpr Count bucket_mean_limit = BucketShape::tile;
 };
 
 template <>
 struct SortTuning<HostTuning> {
   template <int Bytes>
-  using ShortPass = HostTuning::Stream;
-  using ShortestPass = HostTuning::Stream;
-  using Bucket = HostTuning::Stream;
-  using Sift = HostTuning::Stream;
+  using ShortPassShape = HostTuning::Stream;
+  using ShortestPassShape = HostTuning::Stream;
+  using BucketShape = HostTuning::Stream;
+  using SetAsideShape = HostTuning::Stream;
   template <int Bytes>
-  using Merge = HostTuning::Stream;
+  using MergeShape = HostTuning::Stream;
 
   /// A bucket and its copy should fit the second-level cache.
   static constexpr Count bucket_target = 8192;

@@ -15,7 +15,7 @@ struct Probe {
   Count n;
   int percent;
   Flag* found;
-  int samples = Tuning::direct ? 128 : 512;
+  int samples = Tuning::for_host ? 128 : 512;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {

@@ -27,9 +27,9 @@ struct StreamEach {
 template <class Tuning, class Exec, class Body>
 void stream_each(const Call<Exec>& call, const char* phase, Count n, const Body& body) {
   using Kernel = StreamEach<Tuning, Body>;
-  const Count teams =
-      Tuning::direct ? stream_teams<Tuning>(call.exec(), n)
-                     : min(ceil_div<Count>(n, Kernel::Shape::tile), 12 * Tuning::wave(call.exec()));
+  const Count teams = Tuning::for_host ? stream_teams<Tuning>(call.exec(), n)
+                                       : min(ceil_div<Count>(n, Kernel::Shape::tile),
+                                             12 * Tuning::wave(call.exec()));
   call.teams(phase, teams, Kernel{body, n});
 }
 

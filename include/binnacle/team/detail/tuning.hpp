@@ -13,9 +13,9 @@ namespace binnacle::detail {
 template <class Warp>
 struct GpuTuning {
   /// Whether teams are single threads that write straight to memory, with no tile in scratch.
-  static constexpr bool direct = false;
+  static constexpr bool for_host = false;
   /// Whether a team may wait for one that started before it.
-  static constexpr bool look_back = Warp::look_back_proven;
+  static constexpr bool teams_may_wait = Warp::look_back_proven;
   /// Kernels that read their input once.
   using Stream = Shape<Warp, 512, 8, 2>;
 
@@ -36,8 +36,8 @@ struct PortableTuning : GpuTuning<OneLane> {
 };
 
 struct HostTuning {
-  static constexpr bool direct = true;
-  static constexpr bool look_back = false;
+  static constexpr bool for_host = true;
+  static constexpr bool teams_may_wait = false;
   using Stream = Shape<OneLane, 1, 8>;
   /// The least work that is worth a team of its own.
   static constexpr Count grain = 8192;
@@ -75,7 +75,7 @@ using TuningOf = typename TuningFor<std::decay_t<On>>::type;
 /// The least work for one team of `Shape`.
 template <class Tuning, class Shape>
 constexpr Count grain_of() {
-  if constexpr (Tuning::direct) {
+  if constexpr (Tuning::for_host) {
     return Tuning::grain;
   } else {
     return Shape::tile;
@@ -88,7 +88,7 @@ template <class Tuning, class Exec>
 Count stream_teams(const Exec& exec, Count n) {
   Count useful = ceil_div(n, grain_of<Tuning, typename Tuning::Stream>());
   // With a team for every thread, a CPU finds its share in the cache where the user's loop left it.
-  if (Tuning::direct && useful > 1) useful *= 4;
+  if (Tuning::for_host && useful > 1) useful *= 4;
   return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
 }
 
