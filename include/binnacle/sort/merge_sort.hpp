@@ -18,7 +18,8 @@ struct LessAt {
   BINNACLE_INLINE bool operator()(Count a, Count b) const { return less(keys(a), keys(b)); }
 };
 
-/// Moves words [first, first + width) of each element out to `slice` in sorted order, or back.
+/// With a permutation, gathers the words [first, first + width) of each element into `slice`. With
+/// none, copies them back.
 template <class ValueSpan>
 struct MoveSlice {
   ValueSpan elements;
@@ -37,7 +38,7 @@ struct MoveSlice {
   }
 };
 
-/// Permutes the elements through a temporary of `bytes` bytes each.
+/// Permutes the elements a few words at a time, through a temporary of `bytes` bytes per element.
 template <class Exec, class ValueSpan>
 void permute_in_slices(const Call<Exec>& call, const ValueSpan& elements, const Count* permutation,
                        Count n, char* temporary, int bytes) {

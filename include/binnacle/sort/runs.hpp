@@ -39,7 +39,8 @@ struct SelectRunHeads {
   }
 };
 
-/// `arrays_for(count)` returns where the keys and the offsets of that many runs go.
+/// Counts the runs, and writes their keys and offsets into the two arrays that `arrays_for(count)`
+/// returns. Fences.
 template <class Tuning, class Exec, class Reader, class ArraysFor>
 void write_runs(const Call<Exec>& call, const Compaction<Tuning>& compaction, const Reader& sorted,
                 Count n, int shift, const ArraysFor& arrays_for) {

@@ -1,5 +1,10 @@
-// Segmented sort. The array is cut into equal windows, whatever the segments: a team sorts all the
-// short segments that begin in its window at once, and the long ones seed a split sort.
+// Segmented sort. The array is cut into equal windows, whatever the segments are. A segment is
+// short if it is no longer than a window. One team sorts all the short segments that begin in its
+// window, at once. The long segments are handed to a split sort.
+//
+//   windows     |0        |1        |2        |3        |
+//   segments    |   |   |     |  |                 |    |
+//   sorted by    0   0   0     1  the split sort    3
 #pragma once
 
 #include "binnacle/core/overlap.hpp"
@@ -17,6 +22,8 @@ struct ShortSegments {
   Count end;
 };
 
+/// Finds a window's short segments. Only the last segment that begins in it can be long, and is
+/// then added to the split sort's lists.
 template <class Offsets, class Lists>
 struct FindShortSegments {
   Offsets offsets;

@@ -1,3 +1,5 @@
+// The sorts of integer and floating-point keys. Each call checks its arguments and hands over to a
+// Sorter, so detail/sorter.hpp is the file to read next.
 #pragma once
 
 #include "binnacle/core/overlap.hpp"

@@ -60,7 +60,7 @@ class TeamGroupReduce {
     detail::barrier<Shape>(team);
     const int replicas = 1 << replica_bits_;
     for (int i = team.team_rank(); replicas > 1 && i < groups_ * components_; i += Shape::threads) {
-      // Each thread starts at another replica, and so on another bank.
+      // Neighbouring threads start at different replicas, so that they read different banks.
       T* const cells = scratch_.cells + (i << replica_bits_);
       T total = detail::identity<T>(op_);
       for (int r = 0; r < replicas; ++r) op_.join(total, cells[(r + i) & (replicas - 1)]);
@@ -78,8 +78,9 @@ class TeamGroupReduce {
   }
 
  private:
-  // The threads of a warp add to one component of many groups, which must so lie in many banks. A
-  // lone thread adds to all components of one group.
+  // The threads of a warp add to the same component of different groups. So a component's cells are
+  // kept together, which spreads those adds over the banks of scratch. A lone thread adds to all
+  // components of one group, so there a group's cells are kept together.
   BINNACLE_INLINE int first_cell(int group, int component) const {
     return (Shape::threads > 1 ? component * groups_ + group : group * components_ + component)
            << replica_bits_;

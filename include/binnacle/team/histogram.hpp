@@ -5,7 +5,7 @@
 namespace binnacle {
 
 enum class Counting {
-  atomic,        ///< one counter a bin, shared by the team
+  atomic,        ///< one counter per bin, shared by the team
   packed_bytes,  ///< for few bins: each thread counts in bytes of its own, four to a word
 };
 
@@ -18,6 +18,7 @@ class TeamHistogram {
  public:
   struct Scratch {
     unsigned counts[4 * rows];
+    /// For packed bytes. Row r has a word per thread, whose bytes count the bins 4 r to 4 r + 3.
     unsigned words[packed ? rows * Shape::threads : 1];
   };
 
@@ -51,7 +52,8 @@ class TeamHistogram {
   BINNACLE_INLINE void finish(const Team& team) {
     detail::barrier<Shape>(team);
     if constexpr (packed) {
-      // A row is summed in `parts` interleaved parts, each of few enough words for 16-bit sums.
+      // Several threads share the summing of a row. Each takes every `parts`-th word, and few
+      // enough of them that its sums fit 16 bits.
       constexpr int parts =
           detail::max(Shape::threads / rows, detail::ceil_div(Shape::threads, 256));
       for (int job = thread_; job < rows * parts; job += Shape::threads) {

@@ -46,8 +46,8 @@ class TeamMergeSort {
     own.store(tile, first, held);
     detail::barrier<Shape>(team);
 
-    // Groups of 2, 4, 8, ... threads merge their two runs, each thread its own stretch of the
-    // result.
+    // Groups of 2, 4, 8, ... threads merge the sorted runs of their two halves. Each thread makes
+    // its own stretch of the result.
     BINNACLE_NO_UNROLL
     for (int half = 1; half * items < count; half *= 2) {
       if (held > 0) {

@@ -5,7 +5,7 @@
 
 namespace binnacle {
 
-/// Sorts a tile of integer or floating-point keys in scratch, stably, `Bits` bits a pass. See
+/// Sorts a tile of integer or floating-point keys in scratch, stably, by `Bits` bits per pass. See
 /// shape.hpp for the rules of a call.
 template <class Shape, class Key, int Bits = 8, Ranking How = Ranking::match>
 class TeamRadixSort {

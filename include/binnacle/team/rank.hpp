@@ -7,8 +7,8 @@
 namespace binnacle {
 
 enum class Ranking {
-  counters,  ///< a column of counters a thread: 2^(Bits + 1) bytes of scratch each
-  match,     ///< ballots, the fast one on GPUs: 2^(Bits + 2) bytes of scratch a warp
+  counters,  ///< each thread counts for itself, in 2^(Bits + 1) bytes of scratch
+  match,     ///< by ballots, which is faster on GPUs; 2^(Bits + 2) bytes of scratch per warp
 };
 
 /// The digit function that orders the `Bits`-bit digits of `digit_of` downwards.

@@ -1,5 +1,5 @@
-// A scan over one value a thread, for any team size and any trivially copyable value. Kokkos's
-// team_scan takes three barriers, 8 bytes a thread and, on GPUs, a power of two of threads.
+// A scan over one value per thread, for any team size and any trivially copyable value. Kokkos's
+// team_scan takes three barriers, 8 bytes per thread and, on GPUs, a power of two of threads.
 #pragma once
 
 #include <cstdint>
@@ -42,7 +42,7 @@ class TeamScan {
     T total;
   };
 
-  /// Ends without a barrier.
+  /// Collective. Ends without a barrier.
   template <class Team, class Op = Sum>
   BINNACLE_INLINE static Result run(const Team& team, Scratch& scratch, T value, Op op = {}) {
     const int thread = team.team_rank();

@@ -1,9 +1,12 @@
 // What the team primitives have in common.
 //
-// A primitive is a class with a nested `Scratch`. Every thread of the team passes it the
-// team handle and that scratch, and makes the same calls. The team must have exactly
-// `Shape::threads` threads and vector length 1. Before the scratch is used for anything else,
-// another call included, the caller owes a team barrier.
+// A team works on a tile: `Shape::threads` threads hold `Shape::items` items each. Scratch is the
+// team's fast shared memory. A collective function is one that all threads of the team must call.
+//
+// A primitive is a class with a nested `Scratch`. Every thread of the team passes it the team
+// handle and that scratch, and makes the same calls. The team must have exactly `Shape::threads`
+// threads and vector length 1. Before the scratch is used for anything else, another call included,
+// the caller owes a team barrier.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -45,8 +48,12 @@ BINNACLE_INLINE void barrier([[maybe_unused]] const Team& team) {
   if constexpr (Shape::threads > 1) team.team_barrier();
 }
 
-/// Calls `body(item, position)` for this thread's positions below `count` of a tile, dealt out so
-/// that neighbouring threads get neighbouring positions.
+/// Calls `body(item, position)` for this thread's positions below `count` of a tile. The positions
+/// are striped, so that neighbouring threads read neighbouring memory. With 3 threads of 2 items:
+///
+///   position   0 1 2 3 4 5
+///   thread     0 1 2 0 1 2
+///   item       0 0 0 1 1 1
 template <class Shape, class Body>
 BINNACLE_INLINE void for_striped(int thread, int count, const Body& body) {
   BINNACLE_UNROLL
@@ -57,7 +64,8 @@ BINNACLE_INLINE void for_striped(int thread, int count, const Body& body) {
 
 }  // namespace detail
 
-/// A team of `Threads` threads on `Exec` that hold `Items` items each: a tile of `Shape::tile`.
+/// A team of `Threads` threads on `Exec` that hold `Items` items each. Its member `tile` is the
+/// product of the two.
 template <class Exec, int Threads, int Items = 1>
 using TeamShape = detail::Shape<detail::NativeWarp<Exec>, Threads, Items>;
 

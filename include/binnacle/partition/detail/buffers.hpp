@@ -1,4 +1,12 @@
-// Where a sort's keys and values are, and how they get from one place to the next.
+// Where the keys and values of a sort or a partition are, and how they move between arrays.
+//
+// A pass moves every element once, from one array to another. Keys and values each have up to three
+// arrays, called buffers, and need not start in the same one. With three passes, the data goes:
+//
+//   from a read-only input   input  -> result -> spare  -> result
+//   in place                 result -> spare  -> result -> spare, and is then copied back
+//
+// A value is moved as one or more unsigned words, so its type does not matter.
 #pragma once
 
 #include "binnacle/core/span.hpp"
@@ -6,23 +14,23 @@
 
 namespace binnacle::detail {
 
-/// A read-only input, the array where the sorted data must end, and the other array of the pair.
+/// The input is never written. The data must end in the result. The spare is a temporary.
 enum class Buffer : int { input, result, spare };
 
+/// Where a pass that reads `buffer` may write.
 BINNACLE_INLINE constexpr Buffer other_than(Buffer buffer) {
   return buffer == Buffer::spare ? Buffer::result : Buffer::spare;
 }
 
-/// Where data that began at `start` is after `done` of `hops` passes. Data from a read-only input
-/// ends in the result; other data alternates, and may need a last copy.
+/// Where data that began in `start` is after `done` of `passes` passes.
 BINNACLE_INLINE constexpr Buffer buffer_after(Buffer start, int done, int passes) {
   if (done == 0) return start;
   if (start == Buffer::input) return (passes - done) % 2 == 0 ? Buffer::result : Buffer::spare;
   return done % 2 == 0 ? start : other_than(start);
 }
 
-/// One pass's reads and writes. Values with no array are the elements' positions, and keys with no
-/// destination are dropped.
+/// One pass's reads and writes. If `values_from` has no array, each element's value is its
+/// position. If `keys_to` has none, the keys are not written.
 template <class KeySpan, class ValueSpan>
 struct Move {
   using Key = typename KeySpan::value_type;
@@ -62,6 +70,7 @@ BINNACLE_INLINE void put(const AnyMove& move, Count from, Count to,
   for (int word = 0; word < move.words(); ++word) move.value_to(to, word) = move.value(from, word);
 }
 
+/// The buffers of the keys, or those of the values, and the one in which the data starts.
 template <class AnySpan>
 struct BufferSet {
   AnySpan input;
@@ -86,17 +95,19 @@ struct Buffers {
 
   BufferSet<KeySpan> keys;
   BufferSet<ValueSpan> values;
+  /// Whether the caller reads the sorted keys. If not, the last pass need not write them.
   bool keys_wanted = true;
 
-  /// The move between two places, where `input` stands for the place at which the data starts.
-  /// The sort's last move drops keys that are not wanted.
+  /// The move between two buffers, which may be the `last` of a sort. Here `Buffer::input` as
+  /// `from` means that the data has not moved yet, so keys and values are each read from their
+  /// `start`.
   BINNACLE_INLINE AnyMove move(Buffer from, Buffer to, bool last) const {
     const bool first = from == Buffer::input;
     return {keys.at(first ? keys.start : from), last && !keys_wanted ? KeySpan{} : keys.at(to),
             values.at(first ? values.start : from), values.at(to)};
   }
 
-  /// Pass `hop` of `hops` passes over all the data.
+  /// The move of pass number `pass`, out of `passes` passes over all the data.
   BINNACLE_INLINE AnyMove move_of_pass(int pass, int passes) const {
     const bool drop = pass + 1 == passes && !keys_wanted;
     return {keys.at(buffer_after(keys.start, pass, passes)),

@@ -1,3 +1,9 @@
+// A stable selection of some of the indices [0, n). One launch counts the chosen indices of each
+// team, a scan adds the counts up, and another launch writes the result.
+//
+// A `Select` has two members. `chosen(i)` says whether index i is chosen. `write(rank, i)` is
+// called for each chosen index, with the number of chosen ones before it. Only the last launch
+// needs that.
 #pragma once
 
 #include "binnacle/core/span.hpp"
@@ -52,7 +58,8 @@ BINNACLE_INLINE int count_chosen(const Select& select, int thread, Count begin, 
   return count;
 }
 
-/// A bit for each of up to `Items` indices from `first` on, but none after the first `size`.
+/// A mask of the chosen ones among the `Items` indices from `first` on. Only the first `size` of
+/// them are asked.
 template <int Items, class Select>
 BINNACLE_INLINE unsigned chosen_bits(const Select& select, Count first, int size) {
   unsigned bits = 0;
@@ -63,7 +70,8 @@ BINNACLE_INLINE unsigned chosen_bits(const Select& select, Count first, int size
   return bits;
 }
 
-/// Eight stored choices are one read. The product gathers the bytes' low bits in its top byte.
+/// The same for eight stored choices, in one read. The multiplication gathers the low bit of each
+/// byte in the top byte.
 template <int Items, class Indices, class = std::enable_if_t<Items == 8>>
 BINNACLE_INLINE unsigned chosen_bits(const ListChoices<Indices>& list, Count first, int size) {
   if (size <= 0) return 0;
@@ -91,15 +99,14 @@ BINNACLE_INLINE int rank_chosen(const Team& team, typename TeamScan<Shape, int>:
   return scanned.total;
 }
 
-/// A stable selection of some of the indices [0, n), in two launches with a scan in between. The
-/// first counts. `Select` has `chosen(i)` and, for the second, `write(rank, i)`.
+/// The kernel that counts or, with `Write`, the one that writes.
 template <class Tuning, class Select, bool Write>
 struct Compact {
   using Shape = typename Tuning::Stream;
   using Scratch = typename TeamScan<Shape, int>::Scratch;
   Select select;
   Count n;
-  /// An entry a team.
+  /// One entry per team: its count, and after the scan the count of all earlier teams.
   Count* counts;
 
   template <class Team>
@@ -142,7 +149,7 @@ class Compaction {
   Compaction(const Exec& exec, Arena& arena, Count n)
       : n_(n), teams_(stream_teams<Tuning>(exec, n)), counts_(arena.take<Count>(teams_ + 1)) {}
 
-  /// The same for no more indices.
+  /// A compaction of `n` indices that shares this one's memory. `n` must not exceed this one's.
   template <class Exec>
   Compaction of_size(const Exec& exec, Count n) const {
     Compaction smaller = *this;

@@ -24,8 +24,9 @@ struct DigitStarts {
     barrier<Shape>(team);
   }
 
-  /// Adds the first `fan` counts of `rows` rows, of which this team's is number `own`.
-  /// `row_at(k)` points to row k. The threads split into crews, each of which adds some rows.
+  /// Adds up a table that has a row of `fan` counts per team. It has `rows` rows, of which this
+  /// team's is number `own`, and `row_at(k)` points to row k. The threads split into crews with one
+  /// thread per digit, and each crew adds some of the rows.
   template <class RowAt>
   BINNACLE_INLINE void add_rows(int thread, int fan, int rows, int own, const RowAt& row_at) {
     constexpr int abreast = 16;

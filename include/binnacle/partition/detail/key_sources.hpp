@@ -1,3 +1,7 @@
+// How a kernel reads keys that may not have been computed yet.
+//
+// The first kernel that reads the keys takes a `Source`, which is StoredKeys or PendingKeys. It
+// computes pending keys as it goes, which saves a launch and a read of all keys.
 #pragma once
 
 #include "binnacle/partition/detail/buffers.hpp"
@@ -9,15 +13,15 @@ struct StoredKeys {
   static constexpr bool repeatable = true;
 };
 
-/// Keys that the sort's first kernel computes and stores in their starting buffer. A `Repeatable`
-/// function is ours, and may be evaluated again.
+/// Keys that the first kernel computes as `f(i)`, and stores in their starting buffer. A user's
+/// function may be evaluated only once per key. One of binnacle's own can be `Repeatable`.
 template <class F, bool Repeatable = false>
 struct PendingKeys {
   static constexpr bool repeatable = Repeatable;
   F f;
 };
 
-/// What a kernel that may be the first calls to get key `i`.
+/// Key `i` of a source. A pending key is computed, but not stored.
 template <class Source, class KeySpan>
 BINNACLE_INLINE auto first_read([[maybe_unused]] const Source& source, const KeySpan& keys,
                                 Count i) {
@@ -28,8 +32,8 @@ BINNACLE_INLINE auto first_read([[maybe_unused]] const Source& source, const Key
   }
 }
 
-/// Whether a source's function comes in two steps, `finish(fetch(i))`, so that several reads can be
-/// under way while none is finished.
+/// Whether a source's function can be evaluated in two steps, as `finish(fetch(i))`. A thread can
+/// then start several reads from memory before it computes with the first.
 template <class Source, class = void>
 inline constexpr bool has_two_steps = false;
 template <class Source>
@@ -57,7 +61,7 @@ BINNACLE_INLINE void read_in_two_steps(const F& f, Count begin, int count, int t
   }
 }
 
-/// Reads a thread's keys of a striped tile.
+/// Reads a thread's keys of a tile, which are striped as in for_striped().
 template <class Shape, class Source, class KeySpan, class Key>
 BINNACLE_INLINE void read_tile(const Source& source, const KeySpan& span, Count begin, int count,
                                int thread, Key (&keys)[Shape::items]) {

@@ -1,12 +1,7 @@
-// The two kernels of a partition: reduce (count the digits, then scan the table) and scatter.
+// A stable partition in two launches, in which no team waits for another. The first kernel counts
+// the digits and fills the tables. The second, the scatter, moves the elements.
 //
-// A `Pass` says what is partitioned:
-//   AnyMove, Digits        the types of the next two
-//   keys(), move()         the keys to count; the reads and writes of the scatter
-//   digits(fan, column)    a segment's digit function
-//   counts(), scatters()   whether each kernel has anything to do
-//   saw(seen, key), report<Shape>(team, scratch, seen)    a look at every key that is counted
-//   bucket(segment, digit, begin, size)                   called by one thread once that is known
+// partition_tables.hpp defines segments, chunks and tiles, and policy.hpp says what a `Policy` is.
 #pragma once
 
 #include "binnacle/partition/detail/partition_scatter.hpp"
@@ -15,7 +10,8 @@
 
 namespace binnacle::detail {
 
-/// A team counts a chunk, and the team that finishes a segment's last chunk scans the segment.
+/// A team counts the digits of a chunk. The team that finishes a segment's last chunk then scans
+/// the segment's counts into offsets.
 template <class Tuning, class ShapeType, class Policy, class Source>
 struct PartitionCount {
   using Shape = ShapeType;
@@ -61,6 +57,7 @@ struct PartitionCount {
   }
 
  private:
+  // Writes the record and the offsets of each tile of a chunk, and then the chunk's counts.
   template <class Team>
   BINNACLE_INLINE void count(const Team& team, Scratch& scratch, const Segment& segment,
                              Count chunk) const {
@@ -86,12 +83,13 @@ struct PartitionCount {
     for (Count tile = first_tile; tile < end_tile; ++tile) {
       record.count = static_cast<int>(min(tables.tile_size, segment_end - record.begin));
       if (thread == 0) records[tile] = record;
-      // A host tile is many blocks of Shape::tile, and any other is one.
+      // A long host tile is read in blocks of Shape::tile keys. A GPU's tile is a single block.
       for (int done = 0; done < record.count; done += Shape::tile) {
         const int block = min(Shape::tile, record.count - done);
         Key keys[Shape::items] = {};
         int key_digits[Shape::items];
         first_read_tile<Shape>(source, keys_from, record.begin + done, block, thread, keys);
+        // The counts so far are this tile's offsets within its chunk.
         if (done == 0) {
           histogram.finish(team);
           for (int digit = thread; digit < fan; digit += Shape::threads) {
@@ -116,6 +114,7 @@ struct PartitionCount {
     policy.template report<Shape>(team, scratch.seen, seen);
   }
 
+  // Turns the counts of a segment's chunks into offsets, and finds where its buckets begin.
   template <class Team>
   BINNACLE_INLINE void scan(const Team& team, Scratch& scratch, const Segment& segment) const {
     constexpr int share = ceil_div(radix, Shape::threads);
@@ -137,7 +136,8 @@ struct PartitionCount {
     }
   }
 
-  // Turns one digit's counts into offsets, reading many at once to hide the latency.
+  // Turns one digit's counts into offsets, and returns their sum. Reading many at once hides the
+  // latency.
   BINNACLE_INLINE Count scan_column(const Segment& segment, int digit) const {
     constexpr int batch = 16;
     const int chunks = segment.chunks;
@@ -160,6 +160,8 @@ struct PartitionCount {
   }
 };
 
+/// Partitions the segments that have been opened in `tables`. Pending keys are stored as they are
+/// counted.
 template <class Tuning, class Shape, class Exec, class Policy, class Source>
 void partition(const Call<Exec>& call, const PartitionSizes& sizes, const PartitionTables& tables,
                const Policy& policy, const Source& source) {
@@ -168,7 +170,7 @@ void partition(const Call<Exec>& call, const PartitionSizes& sizes, const Partit
   call.teams("scatter", sizes.most_tiles, PartitionScatter<Tuning, Shape, Policy>{policy, tables});
 }
 
-/// The tables for partitions of a whole array.
+/// A partition whose only segment is a whole array, with its tables.
 template <class Tuning, class Shape>
 struct ArrayPartition {
   Count n = 0;
@@ -201,7 +203,8 @@ struct ArrayPartition {
     }
   };
 
-  /// Comes before any number of run()s with that fan, which leave out the elements before `*first`.
+  /// Sets the segment up for any number of run()s with that fan. If `first` is not null, it points
+  /// to a position in device memory, and the elements before that are left out.
   template <class Exec>
   void open(const Call<Exec>& call, int fan, const Count* first = nullptr) const {
     call.for_each("open", 1, Open{tables, seen, n, fan, first});

@@ -1,3 +1,4 @@
+// The second kernel of a partition, which moves each tile to where the tables say.
 #pragma once
 
 #include "binnacle/partition/detail/key_sources.hpp"
@@ -6,7 +7,8 @@
 
 namespace binnacle::detail {
 
-/// A team moves a tile through scratch.
+/// A GPU team moves a tile through scratch. The host knows only a bound on the number of tiles, so
+/// some teams have none.
 template <class Tuning, class ShapeType, class Policy, bool ForHost = Tuning::for_host>
 struct PartitionScatter {
   using Shape = ShapeType;
@@ -36,7 +38,7 @@ struct PartitionScatter {
   }
 };
 
-/// A host thread writes each element straight to its digit's run; the cache combines the writes.
+/// A host thread writes each element straight to its bucket, and the cache combines the writes.
 template <class Tuning, class ShapeType, class Policy>
 struct PartitionScatter<Tuning, ShapeType, Policy, true> {
   using Shape = ShapeType;
@@ -67,7 +69,7 @@ struct PartitionScatter<Tuning, ShapeType, Policy, true> {
       for_striped<Shape>(0, block, [&](int item, int) {
         const Count to = scratch.next[key_digits[item]]++;
         put(move, tile.begin + done + item, to, keys[item]);
-        // The hardware follows far fewer streams than there are digits.
+        // The hardware's own prefetch follows far fewer streams than there are buckets.
         if (move.writes_keys()) prefetch_next_line(&move.key_to(to));
         if (move.words() > 0) prefetch_next_line(&move.value_to(to, 0));
       });

@@ -1,8 +1,29 @@
-// The bookkeeping of a partition: a stable split of some segments of an array by a digit, in which
-// no team waits for another. It all lives on the device, so segments can depend on the data.
+// The tables of a partition, and the words for its parts.
 //
-// A segment is cut into tiles, and consecutive tiles form a chunk. A tile's elements with digit d
-// go to  the segment's start of d  +  the chunk's offset for d  +  the tile's offset for d.
+// A partition reorders elements by a small number that each key gives, its digit. Elements with the
+// same digit keep their order, and end side by side as a bucket. One partition handles any number
+// of segments of an array, each by itself.
+//
+//   segment   a range of the array that is partitioned
+//   fan       the number of digits in a segment, and so of its buckets
+//   tile      the part of a segment that one team moves
+//   chunk     consecutive tiles of a segment, which one team counts
+//   column    the number of one digit of one segment, counted through all the segments
+//
+//   array     |  segment 0, fan 3                     |.....|  segment 1, fan 2     |
+//   chunks    |  0                    |  1            |     |  2                    |
+//   tiles     |  0    |  1    |  2    |  3    |  4    |     |  5    |  6    |  7    |
+//   columns      0, 1, 2                                       3, 4
+//
+// Three tables say where a tile's elements with digit d go. The position of the first is the sum of
+// one entry from each:
+//
+//   digit_starts    one entry per column      where the segment's bucket d begins
+//   chunk_offsets   `fan` entries per chunk   the d's in the segment's earlier chunks
+//   tile_offsets    `fan` entries per tile    the d's in the chunk's earlier tiles
+//
+// So the d's of tile 4 follow those of chunk 0 and those of tile 3. The tables are filled and read
+// on the device, so the segments can depend on the data.
 #pragma once
 
 #include "binnacle/partition/detail/tuning.hpp"
@@ -14,8 +35,10 @@ struct Segment {
   Count size;
   int fan;  ///< the number of digits
   int chunks;
+  // The team that raises this to `chunks` is the last to finish counting.
   unsigned counted_chunks;
-  // The segment's first entry in each table.
+  // Where the segment's part of each table begins. The last two index `chunk_offsets` and
+  // `tile_offsets`.
   int first_chunk;
   int first_tile;
   Count first_column;
@@ -23,7 +46,8 @@ struct Segment {
   Count tile_entry;
 };
 
-/// All that the team which moves a tile needs, so that it waits for one read and not for a chain.
+/// All that a team needs to move one tile. It gets that in one read, where going by way of the
+/// chunk and the segment would take a chain of reads.
 struct alignas(16) TileRecord {
   Count begin;
   Count first_column;
@@ -43,7 +67,8 @@ struct TableUse {
   Count tile_entries;
 };
 
-/// How segments are cut, and bounds on what that makes.
+/// The sizes of tiles and chunks, and bounds on the sizes of the tables. The host works these out
+/// without knowing the segments.
 struct PartitionSizes {
   Count tile_size = 1;
   Count tiles_per_chunk = 1;
@@ -65,6 +90,7 @@ struct PartitionSizes {
     const Count wanted = max(Tuning::wave(exec) * (segments > 1 ? 4 : 1), n >> 30);
     const Count least_tiles = segments > 1 && !Tuning::for_host ? 4 : 1;
     PartitionSizes sizes;
+    // On the host, a tile is as long as a chunk would be, since it need not fit scratch.
     Count full_tiles = n / grain;
     if constexpr (Tuning::for_host) {
       sizes.tile_size = max(grain, ceil_div(n, wanted));
@@ -89,6 +115,7 @@ struct PartitionTables {
   Count tiles_per_chunk = 1;
   TableUse* use = nullptr;
   Segment* segments = nullptr;
+  /// The segment of each chunk.
   int* chunk_segments = nullptr;
   TileRecord* tiles = nullptr;
   Count* digit_starts = nullptr;
@@ -96,7 +123,7 @@ struct PartitionTables {
   unsigned* tile_offsets = nullptr;
 
   PartitionTables() = default;
-  /// `use` and `segments` are the caller's, since they outlive one partition.
+  /// The caller provides `table_use` and the `list` of segments, since they outlive one partition.
   PartitionTables(Arena& arena, const PartitionSizes& sizes, TableUse* table_use, Segment* list)
       : tile_size(sizes.tile_size),
         tiles_per_chunk(sizes.tiles_per_chunk),
@@ -131,6 +158,7 @@ struct PartitionTables {
     return segment;
   }
 
+  /// Where the tile's first element with that digit goes.
   BINNACLE_INLINE Count start_of(const TileRecord& tile, int digit) const {
     return digit_starts[tile.first_column + digit] + chunk_offsets[tile.chunk_entry + digit] +
            tile_offsets[tile.tile_entry + digit];

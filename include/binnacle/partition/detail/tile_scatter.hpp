@@ -1,5 +1,11 @@
-// The heart of every pass: a team ranks a tile by digit, exchanges it through scratch, and writes
-// each digit's keys and values as one contiguous run.
+// How a GPU team moves one tile in a pass. It ranks the keys by digit, puts them in that order in
+// scratch, and writes them out. The elements with one digit are a run, which stays contiguous:
+//
+//   digits of the tile   2 0 1 0 2 0
+//   in scratch           0 0 0|1|2 2      bounds = {0, 3, 4, 6}
+//   in memory            run d goes to starts[d]
+//
+// Only the caller knows the starts, since they depend on the other tiles.
 #pragma once
 
 #include "binnacle/partition/detail/buffers.hpp"
@@ -7,7 +13,8 @@
 
 namespace binnacle::detail {
 
-/// Digits that are a bit window of the key.
+/// The digit function that takes some bits of the key. Every digit function has these members:
+/// prepare() fills its scratch, and after a barrier classify() gives the digits of a thread's keys.
 template <class Key>
 struct WindowDigits {
   using Scratch = NoScratch;
@@ -31,7 +38,7 @@ class TileScatter {
   using Rank =
       TeamRank<Shape, PartitionTuning<Tuning>::digit_bits, PartitionTuning<Tuning>::ranking>;
   static constexpr int items = Shape::items;
-  /// Neighbouring threads write a run together, in a crew.
+  /// A crew is some neighbouring threads that write a run together.
   static constexpr int crew_size = Shape::threads % 32 == 0 ? 32 : 1;
   static constexpr int crews = Shape::threads / crew_size;
   /// A run of more than a crew's share of the tile is written by the whole team.
@@ -51,19 +58,23 @@ class TileScatter {
     /// Per digit: where its run goes, and where that run begins in the exchanged tile.
     Count starts[Rank::radix];
     std::uint16_t bounds[Rank::radix + 1];
+    /// The digits whose runs are too long for a crew.
     unsigned num_long;
     int long_digits[crews];
   };
 
-  /// Moves `count` elements from `begin`, whose digits are below `fan`. One thread a digit calls
-  /// `counted(digit, count)`, and later all call `settle()`, which must fill in `scratch.starts`.
+  /// Collective. Moves the `count` elements from `begin` on, whose digits are below `fan`. It calls
+  /// back twice:
+  /// - `counted(digit, count)` is called for each digit, by one thread, once the count is known.
+  /// - `settle()` is called later by all threads. It may read `scratch.bounds`, and must fill in
+  ///   `scratch.starts`.
   template <class Team, class Counted, class Settle>
   BINNACLE_INLINE static void run(const Team& team, Scratch& scratch, const AnyMove& move,
                                   Count begin, int count, int fan, const Digits& digits,
                                   const Counted& counted, const Settle& settle) {
     const int thread = team.team_rank();
 
-    // Rank. A slot holds an item's digit, and then its rank.
+    // Rank the keys. To save registers, `slots` holds each item's digit first, and then its rank.
     Key keys[items];
     int slots[items];
     load(thread, begin, count, keys, [&](Count i) { return move.key(i); });
@@ -84,7 +95,8 @@ class TileScatter {
                       [&](int item, int /*digit*/, int rank) { slots[item] = rank; });
     barrier<Shape>(team);
 
-    // Exchange the keys. The values are on their way while the starts are settled.
+    // Put the keys in order in scratch. The first word of the values is read early, so that
+    // settle() hides the wait.
     BINNACLE_UNROLL
     for (int item = 0; item < items; ++item) scratch.keys[slots[item]] = keys[item];
     Word words[items] = {};
@@ -132,8 +144,9 @@ class TileScatter {
     }
   }
 
-  // A pass is bound by its partial writes. So threads line up with the destination, and only the
-  // two ends of a run are partial: by cache lines where runs are long, and else by sectors.
+  // Writes that fill only part of a cache line limit the speed of a pass. So the threads are
+  // aligned with the destination, and only the two ends of a run are partial. They are aligned to
+  // lines of 128 bytes where runs are long, and else to sectors of 32 bytes.
   template <class T, class Write>
   BINNACLE_INLINE static void write_runs(const Scratch& scratch, int thread, int fan,
                                          const Write& write) {

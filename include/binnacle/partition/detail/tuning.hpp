@@ -1,3 +1,4 @@
+// The digit bits and team sizes of a partition, for each kind of device in team/detail/tuning.hpp.
 #pragma once
 
 #include "binnacle/team/detail/tuning.hpp"

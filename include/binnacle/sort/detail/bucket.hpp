@@ -5,11 +5,14 @@
 
 namespace binnacle::detail {
 
+/// Consecutive elements that remain to be sorted among themselves.
 template <class Bits>
 struct Bucket {
   Count begin;
   Count size;
+  /// Bounds on their keys, which may be unknown.
   KeyRange<Bits> range;
+  /// Where they are now.
   Buffer buffer;
 };
 

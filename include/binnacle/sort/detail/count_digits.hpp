@@ -6,8 +6,9 @@
 
 namespace binnacle::detail {
 
-/// Adds to `counts[(place << width) + digit]`. `Read::tile(begin, count, thread, keys)` gives the
-/// keys.
+/// Counts each key in `counts[(place << width) + digit]`, for every place. It also fills in `seen`,
+/// unless that is null. `Read::tile(begin, count, thread, keys)` gives a thread's keys of a tile.
+/// RadixPlan explains `places`, `width` and `spacing`.
 template <class Tuning, class Key, class Read>
 struct CountDigits {
   using Stream = typename Tuning::Stream;

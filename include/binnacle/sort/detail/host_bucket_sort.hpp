@@ -1,8 +1,9 @@
 // One host thread sorts one bucket, which usually fits its cache.
 //
-// Up to three counting passes order the keys by a prefix of their range with a few more bits than
-// it takes to tell them apart. The runs of equal prefix that remain are short and finished by
-// insertion, or else are sorted the same way, on a range that is narrower by the prefix.
+// A key's prefix is the top bits of its distance from the low end of the bucket's range. It has a
+// few more bits than the number of keys has, so most keys have a prefix of their own. Up to three
+// counting passes order the keys by prefix. Keys that share one may still be out of order. A short
+// run of those is finished by insertion, and a long one is sorted as a bucket of its own.
 #pragma once
 
 #include "binnacle/core/key_codec.hpp"
@@ -16,11 +17,12 @@ class HostBucketSort {
   using Bits = typename KeyOrder<Key>::Bits;
   using AnyMove = typename AnyBuffers::AnyMove;
   using Range = KeyRange<Bits>;
-  /// With more digits, the lines that a pass writes outgrow the first-level cache. That is only
-  /// worth it where one pass then does all.
+  /// With wider digits, the lines that a pass writes outgrow the first-level cache. That is worth
+  /// it only if a single pass is then enough, which may have `lone_digit_bits`.
   static constexpr int digit_bits = 8;
   static constexpr int lone_digit_bits = 10;
   static constexpr int most_passes = 3;
+  /// How many more bits a prefix should have than the number of keys.
   static constexpr int extra_bits = 4;
   static constexpr Count longest_insertion = 20;
 
@@ -35,7 +37,7 @@ class HostBucketSort {
     buffers_.keys_wanted = true;  // the later steps read them
   }
 
-  /// Sorts elements [begin, end), which are at `place`, into the result.
+  /// Sorts the elements [begin, end) of `buffer` into the result.
   KOKKOS_FUNCTION void run(Count begin, Count end, Buffer buffer,
                            Range range = Range::unknown()) const {
     const KeyOrder<Key> order = order_;
@@ -51,6 +53,8 @@ class HostBucketSort {
       return;
     }
 
+    // Choose the prefix and its digits. A single pass is taken only from the spare buffer, from
+    // which it ends in the result.
     const Bits low = range.low;
     const int range_bits = bit_width(range.high - low);
     const int wanted_bits = min(range_bits, bit_width(end - begin) + extra_bits);
@@ -81,6 +85,7 @@ class HostBucketSort {
     copy_to_result(begin, end, buffer);
     if (shift == 0) return;
 
+    // Finish each run of equal prefixes that is out of order.
     const auto keys = buffers_.keys.result;
     for (Count i = begin + 1; i < end; ++i) {
       if (!order(keys(i), keys(i - 1))) continue;
@@ -99,8 +104,8 @@ class HostBucketSort {
   }
 
  private:
-  // Brings all that the first pass touches into the cache in order, which is quicker than at
-  // random.
+  // The first pass writes at random. Its lines come into the cache sooner if they are asked for in
+  // order beforehand.
   BINNACLE_INLINE static void warm_up(const AnyMove& move, Count i) {
     read_ahead(move.keys_from, i + host_read_ahead);
     prefetch(&move.key_to(i));

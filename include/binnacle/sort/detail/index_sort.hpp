@@ -1,4 +1,5 @@
-// The sort behind sort_permutation and spatial_sort: its values are the elements' positions.
+// The sort behind sort_permutation and spatial_sort, whose values are the elements' positions. It
+// runs a Sorter or, if the keys are nearly in order, the sort of nearly_sorted.hpp.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,8 @@ struct IsOutOfOrder {
   }
 };
 
-/// A sort that is never given `nearly_sorted` is not `Hinted`, and is spared those kernels.
+/// A caller that never passes the hint `nearly_sorted` sets `Hinted` to false, so that those
+/// kernels are not compiled.
 template <class Tuning, class KeySpan, class IndexSpan, bool Hinted = true>
 class IndexSort {
   using AnyBuffers = Buffers<KeySpan, IndexSpan>;
@@ -80,7 +82,8 @@ class IndexSort {
       store_keys(call, source, buffers.keys, n_);
       run(call, buffers, StoredKeys{});
     } else if constexpr (takes_hint) {
-      // The hint may be wrong, so a sample decides. Wider keys gain more, and allow more movers.
+      // The hint may be wrong, so a probe decides. Wider keys have more to gain, so a larger
+      // percentage of them may be out of order.
       const IsOutOfOrder<Source, KeySpan> test{source, buffers.keys.at(buffers.keys.start), order_,
                                                n_};
       probe<Tuning>(call, test, n_, passes() > 4 ? 25 : 12, disordered_);

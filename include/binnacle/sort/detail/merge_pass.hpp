@@ -1,10 +1,15 @@
-// A pass that merges pairs of sorted runs: merge-path partitioning, and then a team a tile.
+// A pass that merges pairs of sorted runs. Each team makes one tile of the output. A first kernel
+// finds where in the two runs each tile's elements begin.
 //
-// A `Merge` says what is merged:
-//   Element, element(i)    what is compared, and the one at a position
-//   less                   the order of elements
-//   runs_at(position)      the pair of runs that the output at a position comes from
-//   prefetch(begin, count, thread, threads), store<Shape>(...)   the rest of an element's move
+// A `Merge` says what is merged. It has these members:
+//
+//   Element, element(i)   what is compared, and the one at position i
+//   less                  the order of elements
+//   runs_at(position)     the pair of runs that the output at a position comes from
+//   prefetch(begin, count, thread, threads)
+//                         starts to fetch whatever else store() will read at those positions
+//   store<Shape>(thread, begin, count, element_at, source_of)
+//                         writes a tile, given each output's element and where that came from
 #pragma once
 
 #include "binnacle/partition/detail/buffers.hpp"

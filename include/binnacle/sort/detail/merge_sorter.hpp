@@ -76,8 +76,9 @@ struct MergeRuns {
   }
 };
 
-/// A host thread writes one block of the passes [first_pass, end_pass), pass 0 being the insertion
-/// sort of short runs. Passes whose runs lie within a block share a launch, and so the cache.
+/// A host thread makes one block of the output of each pass in [first_pass, end_pass). Pass 0 sorts
+/// short runs by insertion, and the others merge. The early passes, whose runs lie within a block,
+/// share one launch, so that the block stays in the cache.
 template <class Tuning, class AnyBuffers, class Less>
 struct HostMergePasses {
   using Shape = typename Tuning::Stream;

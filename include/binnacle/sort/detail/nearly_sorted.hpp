@@ -1,9 +1,17 @@
-// A permutation for keys that are mostly in order: set the movers aside, sort them, and merge.
+// The permutation that sorts keys which are mostly in order.
 //
-// The stayers must be a sorted subsequence, and should be a long one. Fences between the tiles,
-// medians that are made to ascend, keep tiles apart; within a tile, a key stays unless it is below
-// an earlier candidate. The merge breaks ties by position, so the result is the stable order
-// whichever keys stay.
+// The stayers are some keys that ascend already, and all the others are movers. The movers are set
+// aside and sorted, and then merged with the stayers. The merge breaks ties by position, so the
+// result is the stable order whichever keys stay. It is faster the more of them do.
+//
+// Each team picks the stayers of one tile. So that those of all tiles ascend together, a key called
+// a divider is chosen between each two tiles, and the dividers ascend. A key stays if it lies
+// between its tile's two dividers, and is not below an earlier stayer. A key that is above two of
+// the next three is not considered, since it would force those to move.
+//
+//   keys       10  11  50  12  13  14 | 15   3  16  17  18  19      the divider is 15
+//   stayers    10  11      12  13  14 | 15      16  17  18  19
+//   movers             50             |      3
 #pragma once
 
 #include "binnacle/sort/detail/merge_pass.hpp"
@@ -14,7 +22,8 @@
 
 namespace binnacle::detail {
 
-/// The median of the keys around the end of each tile.
+/// Proposes the divider after each tile: the median of the keys around its end. A scan then takes
+/// the running maximum of these, which makes them ascend.
 template <class Source, class KeySpan>
 struct DrawDividers {
   using Order = KeyOrder<typename KeySpan::value_type>;
@@ -45,7 +54,8 @@ struct DrawDividers {
   }
 };
 
-/// Counts each tile's stayers or, once `scanned`, writes the stayers and then the movers.
+/// Runs twice. The first launch counts each tile's stayers. Once those counts are `scanned`, the
+/// second writes all the stayers, and all the movers after them.
 template <class Tuning, class AnyMove, class Source>
 struct SetAside {
   using Key = typename AnyMove::Key;
@@ -54,7 +64,7 @@ struct SetAside {
   using Shape = detail::Shape<typename Base::Warp, Base::threads, Base::items,
                               (sizeof(Key) > 4 ? ceil_div(Base::resident, 2) : Base::resident)>;
   static constexpr int items = Shape::items;
-  /// A key is no candidate if two of the next three are below it.
+  /// How many of the following keys each key is compared with.
   static constexpr int ahead = 3;
   struct Scratch {
     Key keys[Shape::tile];
@@ -87,6 +97,7 @@ struct SetAside {
                        [&](int item, int at) { scratch.keys[at] = striped[item]; });
     barrier<Shape>(team);
 
+    // Each thread picks ascending keys among some consecutive ones. `stays` has a bit for each key.
     const int first = thread * items;
     Key keys[items + ahead];
     BINNACLE_UNROLL
@@ -104,6 +115,7 @@ struct SetAside {
         highest = bits;
       }
     }
+    // It drops those that are below the tile's lower divider, or below an earlier thread's pick.
     const Bits floor =
         max(low, TeamScan<Shape, Bits>::run(team, scratch.highest, highest, Max{}).before);
     BINNACLE_UNROLL
@@ -134,6 +146,7 @@ struct SetAside {
   }
 };
 
+/// Hands the movers to a split sort, as its only range. Only the device knows where they begin.
 template <class Lists>
 struct ListMovers {
   Lists lists;
@@ -213,6 +226,7 @@ class NearlySorted {
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
     set_aside(call, buffers.move(Buffer::input, Buffer::spare, false), source);
+    // The movers are sorted in place in the spare buffers, so the two buffers change roles.
     const AnyBuffers swapped{{{}, buffers.keys.spare, buffers.keys.result},
                              {{}, buffers.values.spare, buffers.values.result}};
     if (narrow_) {

@@ -1,6 +1,16 @@
-// Radix sort with one histogram up front and one kernel a pass. A tile learns where its digits go
-// by looking back at the tiles before it. Tiles are numbered by an atomic ticket, so every tile
-// that a team waits for has a team that is running.
+// A radix sort that counts the digits of all places in one read, and then takes one kernel per
+// pass.
+//
+// To move its tile, a team must know how many elements of the earlier tiles have each digit. It
+// finds that by a look-back. Every tile publishes a word per digit, twice. First comes its own
+// count. Later comes an inclusive count, which is where the next tile's elements with that digit
+// go. A team adds up the words of the tiles before its own, back to the nearest inclusive one:
+//
+//   tile              0             1              2       3       4
+//   word of a digit   inclusive 7   inclusive 12   own 3   own 6   starts at 6 + 3 + 12
+//
+// A team waits if a word is not there yet. It draws its tile's number from an atomic counter, the
+// ticket. So every tile that it waits for has a team that is already running.
 #pragma once
 
 #include "binnacle/sort/detail/count_digits.hpp"
@@ -9,9 +19,9 @@
 
 namespace binnacle::detail {
 
-/// A tile's word for one digit: a 2-bit tag above a 30-bit count. The tag says if the count is the
-/// tile's own or includes all before it. Inclusive tags alternate between passes, so the words are
-/// cleared once a sort.
+/// A tile's word for one digit: a tag of 2 bits above a count of 30 bits. The tag says whether the
+/// count is the tile's own or inclusive. Passes alternate between two inclusive tags. So a word
+/// that the pass before left reads as not ready, and the words are cleared only once per sort.
 struct LookBackWord {
   static constexpr int count_bits = 30;
   static constexpr std::uint32_t count_mask = (1U << count_bits) - 1;
@@ -34,8 +44,10 @@ struct LookBackWord {
 /// Wider words would slow every pass, so longer inputs take reduce-then-scan.
 inline constexpr Count longest_onesweep = Count{1} << LookBackWord::count_bits;
 
-/// The words that start at zero: the seen bits, the counters of steps, a ticket per place, and the
-/// digit counts.
+/// The 64-bit words that must be zero when a sort starts:
+///
+///   | seen bits (2) | counters of steps (1) | a ticket per place | the digit counts of each place
+///   |
 struct OnesweepState {
   std::uint64_t* words;
   int places;
@@ -56,7 +68,7 @@ struct OnesweepPass {
     typename Scatter::Scratch scatter;
     /// Kept here and not in registers, which the keys need.
     Slot<typename AnyBuffers::AnyMove> move;
-    /// The number of passes so far, or -1 if this one is skipped.
+    /// The number of passes that ran before this one, or -1 if this one is skipped.
     int passes_before;
     int tile;
   };
@@ -66,7 +78,7 @@ struct OnesweepPass {
   int place;
   std::uint64_t* ticket;
   const std::uint64_t* counts;
-  /// A row of words a tile.
+  /// A row of `1 << plan.width` LookBackWords per tile.
   std::uint32_t* look_back_words;
 
   /// The pass of another place, if this is the one of place 0.
@@ -97,6 +109,7 @@ struct OnesweepPass {
       return look_back_words + (Count{scratch.tile} << plan.width) + digit;
     };
 
+    // Tile 0 publishes no own count, because a look-back must not go past it.
     const auto counted = [&](int digit, int count) {
       if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
     };
@@ -118,13 +131,15 @@ struct OnesweepPass {
   }
 
  private:
+  // Where the first tile's elements with that digit go.
   BINNACLE_INLINE std::uint32_t start_of(int digit) const {
     std::uint64_t start = 0;
     for (int lower = 0; lower < digit; ++lower) start += counts[lower];
     return static_cast<std::uint32_t>(start);
   }
 
-  // Reads several tiles at once, since at full speed many are between their two words.
+  // Where those of a later tile go. It reads the words of several tiles at once, since at full
+  // speed many of them have published only their own count.
   BINNACLE_INLINE std::uint32_t look_back(const LookBackWord& word, int tile, int digit) const {
     constexpr int window = SortTuning<Tuning>::look_back_window;
     std::uint32_t sum = 0;
@@ -169,6 +184,7 @@ struct OnesweepSteps {
   }
 };
 
+/// How CountDigits reads a sort's keys. It stores those that were pending.
 template <class Source, class KeySpan>
 struct FirstRead {
   Source source;
@@ -179,7 +195,7 @@ struct FirstRead {
   }
 };
 
-/// Zeroes pairs of words: with one a thread, a GPU clears at half its speed.
+/// Zeroes two words per thread. With one per thread, a GPU clears at half its speed.
 struct ClearPairs {
   struct alignas(16) Pair {
     std::uint64_t words[2];
@@ -233,14 +249,14 @@ class Onesweep {
   }
 
  private:
-  // Rounded up, so that each row of status words starts a cache line.
+  // Rounded up, so that each row of look-back words starts a cache line.
   static Count state_size() {
     return ceil_div<Count>(OnesweepState::size(most_places, PartitionTuning<Tuning>::digit_bits),
                            32) *
            32;
   }
 
-  /// The 16-byte pairs of words that the state and the status take.
+  /// The 16-byte pairs that the state and the look-back words take.
   Count pairs(int width) const { return state_size() / 2 + ceil_div<Count>(tiles_ << width, 4); }
 
   Count n_ = 0;

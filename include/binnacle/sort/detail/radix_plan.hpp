@@ -1,4 +1,9 @@
-// What both kinds of radix sort share: the digits, and the skipping of constant ones.
+// What the radix sorts share: how the key is cut into digits, and which passes are skipped.
+//
+// A radix sort makes one stable pass per digit, from the lowest to the highest. A digit's position
+// in the key is its place. A place is active if its digit is not the same in all keys, and only
+// active places need a pass. That is known only on the device, so the kernels of every place are
+// launched. Each works out for itself whether to run, and which buffer holds the data.
 #pragma once
 
 #include "binnacle/partition/detail/key_sources.hpp"
@@ -12,11 +17,16 @@ struct RadixPlan {
   using Key = typename AnyBuffers::Key;
   AnyBuffers buffers;
   KeyOrder<Key> order;
-  /// The window is cut into digits as narrow as can be, which makes longer runs. All but the last
-  /// have `step` bits, and none has more than `width`.
+  /// The sorted bits make `places` digits. For that number the digits are as narrow as can be,
+  /// because fewer buckets make longer contiguous writes. All but the last have `spacing` bits, and
+  /// none has more than `width`. With at most 8 bits per digit:
+  ///
+  ///   20 bits = 7 + 7 + 6      width 7, spacing 7
+  ///   19 bits = 6 + 6 + 7      width 7, spacing 6
   int places;
   int width;
   int spacing;
+  /// In device memory. The sort's first count fills it in.
   SeenBits* seen;
 
   RadixPlan(const AnyBuffers& data, const KeyOrder<Key>& by, int most_bits, SeenBits* bits)
@@ -27,11 +37,12 @@ struct RadixPlan {
         spacing(places > 1 && by.bits() % places == 1 ? width - 1 : width),
         seen(bits) {}
 
+  /// A bound on the digits at a place.
   BINNACLE_INLINE int fan_at(int place) const {
     return 1 << (place + 1 < places ? spacing : width);
   }
 
-  /// A bit for each place whose digit is not the same in all keys. Valid after the first kernel.
+  /// A mask of the active places. It is valid after the first count.
   BINNACLE_INLINE std::uint64_t active_places() const {
     std::uint64_t active = 0;
     std::uint64_t varying = places == 0 ? 0 : seen->varying() >> order.begin_bit;
@@ -52,13 +63,14 @@ struct RadixPlan {
   }
 };
 
-/// Copies whatever the passes did not leave in the result.
+/// Copies the keys or the values to the result, if the passes left them elsewhere.
 template <class ShapeType, class AnyBuffers>
 struct CopyBack {
   using Shape = ShapeType;
   using Scratch = NoScratch;
   RadixPlan<AnyBuffers> plan;
   Count n;
+  /// If this is not null, the elements before `*first` are left out.
   const Count* first;
 
   template <class Team>

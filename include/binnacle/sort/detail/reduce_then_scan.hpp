@@ -1,4 +1,5 @@
-// Radix sort in which each pass is a partition of the whole array.
+// A radix sort in which each pass is a partition of the whole array. No team waits for another, so
+// it runs on every device.
 #pragma once
 
 #include "binnacle/partition/detail/partition.hpp"
@@ -6,7 +7,8 @@
 
 namespace binnacle::detail {
 
-/// The count of place 0 always runs, since it finds out which places are constant.
+/// The policy that partitions by the digit at one place. The count of place 0 always runs, since it
+/// finds out which places are active.
 template <class AnyBuffers>
 struct RadixPolicy : PolicyDefaults {
   using AnyMove = typename AnyBuffers::AnyMove;
@@ -40,7 +42,8 @@ class ReduceThenScan {
   template <class Exec>
   ReduceThenScan(const Exec& exec, Arena& arena, Count n) : partition_(exec, arena, n) {}
 
-  /// Sorts the elements from `*first` on, which is in device memory, or else all.
+  /// If `first` is not null, it points to a position in device memory, and only the elements from
+  /// there on are sorted.
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers,
            const KeyOrder<typename AnyBuffers::Key>& order, const Source& source,

@@ -199,8 +199,8 @@ class ShortRadixSort {
     for (int place = 1; place < plan.places; ++place) pass_at(place, StoredKeys{});
   }
 
-  /// Calls `body(league, steps)` with the same sort as ShortSteps, for a league of at least
-  /// `wanted` teams if the table has room for as many.
+  /// Makes the same sort as ShortSteps, and calls `body(league, steps)`, which is to launch it. The
+  /// league has at least `wanted` teams, if the table has room for as many.
   template <class Source, class Body>
   void with_steps(const AnyBuffers& buffers, const Order& order, Count n, const Source& source,
                   Count wanted, const Body& body) const {
@@ -234,7 +234,7 @@ class ShortRadixSort {
   bool takes_small_tiles(Count n) const { return n <= 2 * most_teams_ * Shortest::grain; }
 
  private:
-  /// On a GPU, half of the threads that it holds.
+  /// On a GPU, these teams have about half of the threads that the device holds.
   Count most_teams_;
   unsigned* table_;
 };

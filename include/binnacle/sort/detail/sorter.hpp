@@ -1,4 +1,14 @@
-// Chooses a sort's algorithm, and holds its tables.
+// Chooses a sort's algorithm, and holds its tables. There are three, and all are stable:
+//
+//   split_sort.hpp         short inputs and wide keys: partitions between sampled keys, and then
+//                          sorts each bucket
+//   onesweep.hpp           narrow keys, where teams may wait for each other: a radix sort with one
+//                          kernel per pass
+//   reduce_then_scan.hpp   narrow keys elsewhere: a radix sort with one partition per pass
+//
+// Each takes its tables from an Arena when it is constructed, and launches its kernels in run().
+// They all get the data as Buffers, which partition/detail/buffers.hpp explains, and the order as a
+// KeyOrder. What the two radix sorts share is in radix_plan.hpp.
 #pragma once
 
 #include "binnacle/sort/detail/onesweep.hpp"
@@ -29,15 +39,17 @@ class Sorter {
     });
   }
 
-  /// The best place for pending keys: the one from which the passes end in the result.
+  /// The buffer in which pending keys should start, so that the last pass ends in the result.
   Buffer buffer_for_pending_keys() const {
     const bool radix = method_ == Method::onesweep || method_ == Method::reduce_then_scan;
     return radix && passes() % 2 == 1 ? Buffer::spare : Buffer::result;
   }
 
-  /// A sort that mostly stands by behind a shut gate asks for `FewLaunches`.
+  /// Sorts into the result buffers. With `FewLaunches`, onesweep runs all its passes in one launch.
+  /// That suits a call whose gate is usually shut, since a launch takes time even then.
   template <bool FewLaunches = false, class Exec, class Source = StoredKeys>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source = {}) const {
+    // With nothing to sort by, the data only has to reach the result.
     if (method_ == Method::none) {
       store_keys(call, source, buffers.keys, n_);
       copy_back<Tuning>(call, RadixPlan<AnyBuffers>(buffers, order_, 1, nullptr), n_);

@@ -1,3 +1,5 @@
+// One level of a split sort: the kernel that draws the splitters, the policy of the partition
+// between them, and the lists that take the resulting buckets.
 #pragma once
 
 #include "binnacle/partition/detail/partition.hpp"
@@ -6,7 +8,7 @@
 
 namespace binnacle::detail {
 
-/// The lengths of the lists of a split sort.
+/// In device memory: how much of its tables each level uses, and the number of listed buckets.
 struct SplitState {
   static constexpr int most_levels = 12;
   TableUse levels[most_levels];
@@ -42,6 +44,7 @@ struct SplitLists {
   }
 };
 
+/// The policy that partitions each segment between its splitters, and lists the buckets.
 template <class Tuning, class AnyBuffers>
 struct SplitPolicy : PolicyDefaults {
   using AnyMove = typename AnyBuffers::AnyMove;
@@ -53,6 +56,8 @@ struct SplitPolicy : PolicyDefaults {
   AnyMove reads_and_writes;
   Buffer to;
   KeyOrder<Key> order;
+  /// One per column of the partition: the key before which that bucket ends. A segment's last
+  /// column has none.
   Bits* splitters;
   SplitLists<Tuning, Bits> lists;
 
@@ -62,6 +67,9 @@ struct SplitPolicy : PolicyDefaults {
     return {order, splitters + first_column, fan};
   }
 
+  // A bucket's keys lie between the splitters on either side of it. A segment's first and last
+  // bucket have only one, so their range is unknown, unless the last begins at the highest possible
+  // key.
   BINNACLE_INLINE void bucket(const Segment& segment, int digit, Count begin, Count size) const {
     const Bits* const above = splitters + segment.first_column + digit;
     auto range = KeyRange<Bits>::unknown();
@@ -88,7 +96,7 @@ class LevelInput {
   Count array_size_;
 };
 
-/// A team draws a segment's splitters.
+/// A team draws a segment's splitters, and opens the segment in the partition's tables.
 template <class Tuning, class Policy, class Source>
 struct DrawSplitters {
   using Shape = typename SortTuning<Tuning>::BucketShape;
@@ -114,7 +122,7 @@ struct DrawSplitters {
       const int fan = fan_for<Tuning>(size, levels_left);
       const int count = min(Drawn::capacity, fan * SortTuning<Tuning>::samples_per_bucket);
       const auto keys = policy.keys();
-      // One key from each of `count` equal stretches.
+      // The sample has one random key from each of `count` equal stretches of the segment.
       const double stretch = static_cast<double>(size) / count;
       scratch.sample.fill(team, count, [&](int i) {
         const double offset = static_cast<double>(scramble(seed + begin + i) >> 40) * 0x1p-24;
@@ -122,6 +130,7 @@ struct DrawSplitters {
         return policy.order(first_read(source, keys, begin + at));
       });
       if (team.team_rank() == 0) {
+        // A sort of the whole array has had no earlier kernel to empty the lists.
         if (input.is_whole_array()) *policy.lists.state = {};
         scratch.first_column = tables.open(index, begin, size, fan).first_column;
       }

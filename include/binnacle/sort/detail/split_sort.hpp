@@ -1,9 +1,16 @@
-// The adaptive sort: a stable sample sort.
+// The split sort, which is a stable sample sort.
 //
-// Each level draws a sample of every large segment, and partitions the segment between sampled
-// keys. Buckets that are still large are the next level's segments, buckets of one key are done,
-// and the others are listed for a last kernel in which a team sorts each. The host fixes the number
-// of levels from n alone, and everything else is decided on the device.
+// It works in levels. Each level draws a sample of every large segment, and partitions the segment
+// between sampled keys, the splitters. Buckets that are still large are the next level's segments.
+// Buckets whose keys are all equal are in order already. The others are listed for a last kernel,
+// in which a team sorts each:
+//
+//   level 0       |                 the whole array                 |
+//   level 1       |        segment        |       |     segment     |
+//   last kernel   | small | small | small | small | small  | small  |
+//
+// The host fixes the number of levels from n alone, and everything else is decided on the device.
+// split_level.hpp has the kernels of a level.
 //
 // The sample is drawn anew at each call, so no input is bad for it. A bucket that an unlucky sample
 // leaves large takes its team O(size log size).
@@ -18,7 +25,8 @@
 
 namespace binnacle::detail {
 
-/// Sorts the listed buckets or, with no list, the `whole` elements at the start.
+/// A team sorts one listed bucket at a time. An input that needs no level has no list, and all its
+/// `n` elements are the only bucket.
 template <class Tuning, class AnyBuffers>
 struct SortBuckets {
   using Shape = typename SortTuning<Tuning>::BucketShape;
@@ -64,7 +72,8 @@ class SplitSort {
 
   SplitSort() = default;
 
-  /// For one range [0, n) if `seeds` is 0, and else for up to that many ranges within it.
+  /// If `most_ranges` is 0, this is a sort of the whole array, by run(). Otherwise it is a sort of
+  /// up to that many separate ranges within [0, n), by empty_lists() and run_listed().
   template <class Exec>
   SplitSort(const Exec& exec, Arena& arena, Count n, Count most_ranges = 0) : n_(n) {
     if (n > SortTuning<Tuning>::bucket_limit) levels_ = 1;
@@ -75,6 +84,7 @@ class SplitSort {
     }
     if (levels_ == 0 && most_ranges == 0) return;
 
+    // Bound each level's segments and buckets. At most `large` ranges can exceed the bucket limit.
     const Count large = n / SortTuning<Tuning>::bucket_limit;
     Count segments = min(max<Count>(most_ranges, 1), large);
     most_buckets_ = most_ranges + large;
@@ -86,6 +96,8 @@ class SplitSort {
     }
     state_ = arena.take<SplitState>(1);
     buckets_ = arena.take<Bucket<Bits>>(most_buckets_);
+    // A level reads one list of segments while it writes the other. Its tables are not needed after
+    // it, so those of all levels share their memory.
     Segment* const lists[] = {arena.take<Segment>(large), arena.take<Segment>(large)};
     for (int level = 0; level < levels_; ++level) {
       tables_[level] = arena.overlay([&](Arena& shared) {
@@ -101,6 +113,7 @@ class SplitSort {
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order,
            const Source& source) const {
+    // The sample reads keys before the count stores them, which only a repeatable source allows.
     if constexpr (Source::repeatable) {
       if (levels_ > 0) return sort(call, buffers, order, source, LevelInput::whole_array(n_));
     }
@@ -108,14 +121,14 @@ class SplitSort {
     sort(call, buffers, order, StoredKeys{}, LevelInput::whole_array(n_));
   }
 
-  /// Empties and returns the lists to which a kernel of the caller's adds the ranges to sort.
+  /// Empties the lists and returns them. A kernel of the caller's then adds the ranges to sort.
   template <class Exec>
   Lists empty_lists(const Call<Exec>& call) const {
     call.for_each("clear", 1, Fill<SplitState>{state_, {}});
     return lists_of(0);
   }
 
-  /// Sorts each of those ranges.
+  /// Sorts each of the ranges that were added.
   template <class Exec>
   void run_listed(const Call<Exec>& call, const AnyBuffers& buffers,
                   const KeyOrder<Key>& order) const {

@@ -1,5 +1,12 @@
-// Digits that say between which two sampled keys a key lies. They order keys as a prefix would, but
-// give buckets of even size however the keys are clustered.
+// The splitters of a split sort, and the digits that they give. A key's digit is the number of
+// splitters that are not above it:
+//
+//   splitters        20       35       90
+//   keys        7    20  31       50       95
+//   digits      0    1   1        2        3
+//
+// Such digits order keys as their top bits would, but give buckets of even size however the keys
+// are clustered. Splitters are kept in the ordered form that a KeyOrder gives a key.
 #pragma once
 
 #include "binnacle/sort/detail/tuning.hpp"
@@ -7,11 +14,12 @@
 
 namespace binnacle::detail {
 
-/// A key's digit is the number of splitters that are not above it.
+/// The digit function for a GPU, which searches a binary tree of the splitters.
 template <class Key, int Radix>
 struct SplitterDigits {
   using Bits = typename KeyOrder<Key>::Bits;
-  /// A search tree in breadth-first order, in which the nodes of one depth share few banks.
+  /// Node 1 is the root, and node k has the children 2 k and 2 k + 1. The nodes of one depth are
+  /// neighbours, so threads that read them seldom meet in a bank of scratch.
   struct Scratch {
     Bits tree[Radix];
   };
@@ -63,8 +71,9 @@ struct SplitterDigits {
   }
 };
 
-/// The same digits for a host thread. A table over equal cells of the splitters' range starts the
-/// search, which for even keys leaves one step.
+/// The same digits for a host thread. The range of the splitters is cut into equal cells, and a
+/// table gives each cell's first splitter. A binary search goes on from there, and for evenly
+/// spread keys it takes one step.
 template <class Key, int Radix>
 struct TabledSplitterDigits {
   using Bits = typename KeyOrder<Key>::Bits;
@@ -160,8 +169,9 @@ struct Sample<Tuning, Bits, true> {
   BINNACLE_INLINE Bits operator[](int i) const { return keys[i]; }
 };
 
-/// Splitter `index` of `fan - 1`, from a sorted sample. A key that is drawn for two splitters is
-/// frequent, and its second splitter is the next key up, which gives it a bucket of its own.
+/// Splitter number `index` of `fan - 1`, from a sorted sample of `count` keys. A key that is drawn
+/// for two splitters is frequent. Its second splitter becomes the next key up, which gives it a
+/// bucket of its own: 20, 35, 35 become 20, 35, 36.
 template <class Key, class Sorted>
 BINNACLE_INLINE auto splitter(const KeyOrder<Key>& order, const Sorted& sample, int count, int fan,
                               int index) {
@@ -171,8 +181,9 @@ BINNACLE_INLINE auto splitter(const KeyOrder<Key>& order, const Sorted& sample, 
   return repeated && drawn < order.mask ? drawn + (Bits{1} << order.begin_bit) : drawn;
 }
 
-/// Into how many buckets to split `size` elements: few enough to be worth a tile each, and spread
-/// evenly over the levels that it takes, with room for segments that come out large.
+/// The fan for a segment of `size` elements. Buckets should come out near `bucket_target`, so that
+/// each is worth a team. If that takes several levels, they get about the same fan. It is then
+/// rounded up to a power of two, which leaves room for segments that come out large.
 template <class Tuning>
 BINNACLE_INLINE int fan_for(Count size, int levels_left) {
   constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;

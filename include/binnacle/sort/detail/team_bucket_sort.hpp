@@ -1,8 +1,15 @@
-// One team sorts one bucket.
+// One GPU team sorts one bucket, in scratch.
 //
-// A bucket spans a narrow range of keys, within which they are usually near uniform. So a key's
-// place in that range is interpolated to one of `tile` bins, atomics count the bins, and the few
-// keys that share a bin are ranked by comparing them. Any other bucket is merge sorted.
+// A bucket spans a narrow range of keys, within which they are usually near uniform. So the range
+// is cut into as many equal bins as a tile has items, and few keys share a bin. A key's rank is the
+// number of keys in lower bins, plus the number of lower keys in its own:
+//
+//   keys, from 0 to 39    31   4   17   12
+//   bin, of width 10       3   0    1    1
+//   keys in lower bins     3   0    1    1
+//   rank                   3   0    2    1
+//
+// A bucket that is far from uniform is merge sorted instead.
 #pragma once
 
 #include "binnacle/sort/detail/bucket.hpp"
@@ -22,13 +29,16 @@ class TeamBucketSort {
   using Range = KeyRange<Bits>;
   static constexpr int items = Shape::items;
   static constexpr int bins = Shape::tile;
-  /// A mark is a key's place within its bin above its position, so marks compare stably.
+  /// The keys of one bin are compared by their marks, which have 32 bits. The high bits of a mark
+  /// say how far into its bin the key lies. The low bits are its position in the tile, which makes
+  /// the order stable.
   static constexpr int position_bits = 13;
   static_assert(Shape::tile <= 1 << position_bits);
 
  public:
   struct Scratch {
     struct Binning {
+      /// Per bin: first its count, and then its extent, which is `count << 16 | first rank`.
       unsigned starts[bins];
       unsigned marks[Shape::tile];
     };
@@ -39,6 +49,7 @@ class TeamBucketSort {
     };
     typename TeamScan<Shape, unsigned>::Scratch scan;
     typename TeamScan<Shape, Range>::Scratch range;
+    /// Flags: whether some bin is too full, and whether the marks gave a wrong order.
     int crowded;
     int misordered;
   };
@@ -94,7 +105,8 @@ class TeamBucketSort {
     });
     barrier<Shape>(team);
 
-    // Marks have fewer bits than keys, so the order that they gave is checked as it is written.
+    // Marks have fewer bits than keys, so they can put close keys in the wrong order. The order is
+    // therefore checked as it is written. If it is wrong, a second attempt merge sorts the tile.
     bool sorted = ranked || equal;
     BINNACLE_NO_UNROLL
     for (int attempt = 0; attempt < 2; ++attempt) {
@@ -120,6 +132,8 @@ class TeamBucketSort {
                                           int count, const Range& range, int (&ranks)[items]) {
     const int thread = team.team_rank();
     unsigned* const starts = scratch.binning.starts;
+    // A scaled key has the key's bin in its upper 32 bits, and how far into that bin it lies in the
+    // lower.
     const int unused_bits = bits_of<Bits> - bit_width(range.high - range.low);
     const auto top_word = [&](Bits bits) {
       return static_cast<std::uint32_t>((bits - range.low) << unused_bits >> (bits_of<Bits> - 32));
@@ -133,6 +147,8 @@ class TeamBucketSort {
       return (static_cast<unsigned>(scaled_key) & ~low_bits<unsigned>(position_bits)) | at;
     };
 
+    // Each key needs three numbers, one after the other, so they share the registers of `ranks`.
+    // Its arrival says how many keys were counted in its bin before it. Its extent is its bin's.
     int(&arrivals)[items] = ranks;
     int(&extents)[items] = ranks;
 
@@ -141,6 +157,7 @@ class TeamBucketSort {
     });
     barrier<Shape>(team);
 
+    // Scan the counts into extents. Each thread takes `items` consecutive bins.
     unsigned sizes[items];
     unsigned total = 0;
     unsigned fullest = 0;
@@ -161,6 +178,7 @@ class TeamBucketSort {
     }
     barrier<Shape>(team);
 
+    // List the marks by bin. Within a bin they are in the order of arrival, which is arbitrary.
     unsigned marks[items] = {};
     for_striped<Shape>(thread, count, [&](int item, int at) {
       const std::uint64_t scaled_key = scaled(item);
@@ -171,6 +189,7 @@ class TeamBucketSort {
     });
     barrier<Shape>(team);
 
+    // Compare each key's mark with the others of its bin.
     for_striped<Shape>(thread, count, [&](int item, int) {
       const int first = extents[item] & 0xffff;
       const int size = extents[item] >> 16;

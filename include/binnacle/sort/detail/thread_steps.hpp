@@ -32,8 +32,9 @@ BINNACLE_INLINE void insertion_sort(const KeySpan keys, const ValueSpan values, 
   }
 }
 
-/// Writes `count` elements, from position `first` on, of a merge pass over the `size`
-/// elements at `begin`, which are sorted in runs of `width`. They lie within one pair of runs.
+/// Makes part of a merge pass. The pass covers the `size` elements from `begin` on, which are
+/// sorted in runs of `width`. This writes `count` elements of its output, from position `first`
+/// within those. They must all come from one pair of runs.
 template <class AnyMove, class Less>
 BINNACLE_INLINE void merge_stretch(const AnyMove& move, Count begin, Count size, Count width,
                                    Count first, Count count, const Less& less) {
@@ -48,7 +49,7 @@ BINNACLE_INLINE void merge_stretch(const AnyMove& move, Count begin, Count size,
   }
 }
 
-/// The passes that merge `size` elements from runs of `width`.
+/// The number of merge passes that sort `size` elements, which start in sorted runs of `width`.
 BINNACLE_INLINE int merge_passes(Count size, Count width) {
   return size <= width ? 0 : bit_width(ceil_div(size, width) - 1);
 }

@@ -1,4 +1,4 @@
-// Writing out a tile that was sorted in scratch.
+// Moves the values of a tile whose keys were sorted in scratch.
 #pragma once
 
 #include "binnacle/partition/detail/buffers.hpp"
@@ -6,8 +6,8 @@
 
 namespace binnacle::detail {
 
-/// A thread's share of the first word of a tile's values, read early so that the sort hides the
-/// wait.
+/// Values go through scratch one word at a time. The constructor starts the reads of the first
+/// word, so that the caller's work before follow() hides the wait.
 template <class Shape, class AnyMove>
 class TileValues {
   using Word = typename AnyMove::Word;
@@ -18,8 +18,8 @@ class TileValues {
     if (move.words() > 0) load(0);
   }
 
-  /// Writes the values in the order of `tile`, through `stage`, which may share its scratch. The
-  /// move may be in place. Ends in a barrier.
+  /// Collective. Writes the values in the order of `tile`. `stage` is scratch for one word per
+  /// item, and may overlap the tile. The move may be in place. Ends in a barrier.
   template <class Team, class Tile>
   BINNACLE_INLINE void follow(const Team& team, const Tile& tile, Word* stage) {
     int origins[Shape::items] = {};

@@ -1,5 +1,5 @@
-// The team sizes, digit bits and cut-overs of the sorts. A shape that depends on an element takes
-// its size in bytes.
+// The team sizes and cut-overs of the sorts. A shape that depends on an element takes its size in
+// bytes. The digit bits and the shape of a usual pass are in partition/detail/tuning.hpp.
 #pragma once
 
 #include "binnacle/partition/detail/tuning.hpp"
@@ -11,20 +11,21 @@ struct SortTuning;
 
 template <class Warp>
 struct SortTuning<GpuTuning<Warp>> {
-  /// The same for short inputs, where the time of one tile matters more than the throughput. The
-  /// shortest have smaller tiles, which spread them over the device.
+  /// The teams of short_radix.hpp, where the time of one tile matters more than the throughput. The
+  /// shortest inputs have smaller tiles, which spread them over the device.
   template <int Bytes>
   using ShortPassShape = Shape<Warp, 1024, (Bytes > 4 ? 4 : 8), 1>;
   using ShortestPassShape = Shape<Warp, 512, 2, 2>;
-  /// Earlier tiles that a look-back reads at once.
+  /// The number of earlier tiles that onesweep's look-back reads at once.
   static constexpr int look_back_window = 4;
 
-  /// The sort of one bucket.
+  /// The team that sorts one bucket of a split sort, or one sample.
   using BucketShape = Shape<Warp, 384, 11, 2>;
-  /// The size that buckets aim at, the largest that is not split again, and the largest mean size
-  /// that is accepted to save a level.
+  /// The size that a split aims at for its buckets.
   static constexpr Count bucket_target = 2048;
+  /// A larger bucket is split again, if a level is left.
   static constexpr Count bucket_limit = BucketShape::tile;
+  /// A further level is added only if the buckets would on average be larger than this.
   static constexpr Count bucket_mean_limit = BucketShape::tile;
   static constexpr int samples_per_bucket = 32;
   /// A bucket with a fuller interpolation bin is sorted by merging.
@@ -32,6 +33,7 @@ struct SortTuning<GpuTuning<Warp>> {
   /// Keys that need more radix passes than this are split instead.
   static constexpr int most_radix_passes = 4;
 
+  /// The team that merge sorts a tile, or merges one.
   template <int Bytes>
   using MergeShape = Shape<Warp, 256,
                            (Bytes <= 4    ? 17
@@ -40,9 +42,9 @@ struct SortTuning<GpuTuning<Warp>> {
                                           : 5),
                            3>;
 
-  /// Telling the keys that stay from those that move. Fewer keys than `least_sifted` are sorted
-  /// sooner without that.
+  /// The team of nearly_sorted.hpp that tells the keys that stay from those that move.
   using SetAsideShape = Shape<Warp, 256, 11, 5>;
+  /// With fewer keys than this, the usual sort is faster even if they are nearly in order.
   static constexpr Count least_nearly_sorted = 1 << 24;
 };
 

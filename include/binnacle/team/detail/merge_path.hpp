@@ -13,7 +13,8 @@ struct Runs {
   Index b;
   Index b_end;
 
-  /// What is left of the runs once `merged` keys have been taken.
+  /// What is left of the runs once their first `merged` keys in merged order have been taken. This
+  /// takes a binary search, known as the merge path, and lets a thread start anywhere in a merge.
   template <class KeyAt, class Less>
   BINNACLE_INLINE Runs after(Index merged, const KeyAt& key_at, const Less& less) const {
     const Index from_a =
@@ -67,7 +68,7 @@ BINNACLE_INLINE Merger<Key, Index, KeyAt, Less> merger(const Runs<Index>& runs, 
   return {runs, key_at, less};
 }
 
-/// The runs that a pass over sorted runs of `width` merges at `position`, among `size` keys.
+/// Of `size` keys that are sorted in runs of `width`, the pair of runs that holds `position`.
 template <class Index>
 BINNACLE_INLINE Runs<Index> runs_around(Index position, Index width, Index size) {
   const Index begin = position - position % (2 * width);

@@ -1,4 +1,5 @@
-// A choice between two sets of kernels, made on the device from a sample. Call::when() acts on it.
+// A probe is a small kernel that tests a sample of the input and sets a flag. Call::when() then
+// chooses between two sets of kernels by that flag, so the host need not wait for it.
 #pragma once
 
 #include "binnacle/team/detail/tuning.hpp"
@@ -48,7 +49,8 @@ struct Jumps {
   }
 };
 
-/// Finds whether nearly half of the steps between neighbouring indices are long jumps.
+/// Sets `*scattered` to whether at least 45% of the steps from one index to the next are long
+/// jumps.
 template <class Tuning, class Exec, class Indices>
 void probe_jumps(const Call<Exec>& call, const Indices& indices, Count n, Flag* scattered) {
   probe<Tuning>(call, Jumps<Indices>{indices}, n - 1, 45, scattered);

@@ -1,5 +1,13 @@
-// Ranking by counters: each thread counts into a column of its own. A word holds the 16-bit
-// counters of digits d and d + radix / 2, so that one scan serves two digits.
+// Ranking by counters, which needs no warp operations. Each thread counts its own digits in a
+// column of a table. A scan of the table, row after row, turns each count into the rank of that
+// thread's first key with that digit.
+//
+// A word holds two counters of 16 bits, so that one scan serves two digits. With four digits, the
+// high and low halves of the words count these:
+//
+//           thread 0   thread 1   ...
+//   row 0   2 | 0      2 | 0
+//   row 1   3 | 1      3 | 1
 #pragma once
 
 #include "binnacle/team/scan.hpp"
@@ -68,6 +76,7 @@ struct RankByCounters {
   }
 
  private:
+  // Where a digit's row begins, and the shift to its half of a word.
   BINNACLE_INLINE static int row_of(int digit) { return (digit & (rows - 1)) * Shape::threads; }
   BINNACLE_INLINE static int half_of(int digit) { return digit >> (Bits - 1) << 4; }
   BINNACLE_INLINE static int start_in(const unsigned* column, int digit) {

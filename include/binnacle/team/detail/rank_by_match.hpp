@@ -1,4 +1,7 @@
-// Ranking by match: lanes find the lanes with their digit by ballots, and one adds for them all.
+// Ranking by match. Each warp counts its digits, and a scan turns the counts into the warp's next
+// rank for each digit. The warp then ranks one key per lane at a time. A lane's peers are the lanes
+// with the same digit, which it finds by one ballot per bit. Its rank is the warp's next one, plus
+// the number of peers in lower lanes.
 #pragma once
 
 #include "binnacle/team/scan.hpp"
@@ -33,7 +36,7 @@ struct RankByMatch {
     const int lane = thread % lanes;
     unsigned* const own = scratch.counters[thread / lanes];
 
-    // Counting comes first, so that a look-back can publish the counts before the slow part.
+    // Counting comes first, so that `visit` can tell other teams the counts before the slow part.
     BINNACLE_UNROLL
     for (int base = 0; base < radix; base += lanes) {
       if (radix % lanes == 0 || base + lane < radix) own[base + lane] = 0;

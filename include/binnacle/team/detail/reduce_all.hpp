@@ -4,7 +4,8 @@
 
 namespace binnacle::detail {
 
-/// Each team joins `f(i)` over its share. `T` is its own operator.
+/// Each team joins `f(i)` over its share. `T` is the type of the values, and also has the
+/// operator's init() and join().
 template <class Tuning, class T, class F>
 struct ReduceShares {
   using Shape = typename Tuning::Stream;

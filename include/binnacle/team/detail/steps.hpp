@@ -69,7 +69,7 @@ struct RunSteps {
 };
 
 /// Calls `steps(step, team, scratch)` on `league` teams, for each step from 0 to `count - 1`. It
-/// needs Tuning::look_back.
+/// needs Tuning::teams_may_wait.
 template <class Exec, class Steps>
 void run_steps(const Call<Exec>& call, const char* phase, Count league, const Steps& steps,
                unsigned count, const StepCounters& counters) {

@@ -22,8 +22,8 @@ struct StreamEach {
   }
 };
 
-/// As Call::for_each, but a GPU thread takes many indices. That is faster for a very light body,
-/// and far faster behind a shut gate.
+/// As Call::for_each, but a GPU thread takes many indices. That is faster for a very light body. It
+/// is far faster when the call's gate is shut, since fewer threads start only to return.
 template <class Tuning, class Exec, class Body>
 void stream_each(const Call<Exec>& call, const char* phase, Count n, const Body& body) {
   using Kernel = StreamEach<Tuning, Body>;

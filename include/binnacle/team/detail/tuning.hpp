@@ -12,11 +12,12 @@ namespace binnacle::detail {
 /// GPUs with warp operations. The figures were found on an H100.
 template <class Warp>
 struct GpuTuning {
-  /// Whether teams are single threads that write straight to memory, with no tile in scratch.
+  /// Whether the host's kernels are used. Their teams are single threads, which write straight to
+  /// memory and keep no tile in scratch.
   static constexpr bool for_host = false;
   /// Whether a team may wait for one that started before it.
   static constexpr bool teams_may_wait = Warp::look_back_proven;
-  /// Kernels that read their input once.
+  /// The shape of kernels that read their input once, from first to last.
   using Stream = Shape<Warp, 512, 8, 2>;
 
   /// The number of teams that fills the device once.
@@ -35,6 +36,7 @@ struct PortableTuning : GpuTuning<OneLane> {
   using Stream = Team<8, 4>;
 };
 
+/// CPUs. The members mean what they do in GpuTuning.
 struct HostTuning {
   static constexpr bool for_host = true;
   static constexpr bool teams_may_wait = false;
@@ -87,7 +89,8 @@ constexpr Count grain_of() {
 template <class Tuning, class Exec>
 Count stream_teams(const Exec& exec, Count n) {
   Count useful = ceil_div(n, grain_of<Tuning, typename Tuning::Stream>());
-  // With a team for every thread, a CPU finds its share in the cache where the user's loop left it.
+  // Shorter shares soon give every CPU thread a team. Each thread then finds its share in the cache
+  // where the user's own loop left it.
   if (Tuning::for_host && useful > 1) useful *= 4;
   return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
 }
@@ -100,7 +103,8 @@ struct LeaguePlace {
   BINNACLE_INLINE int league_size() const { return size; }
 };
 
-/// Where this team's even share of `n` elements begins or, with `side` 1, ends.
+/// Where this team's share of `n` elements begins if `side` is 0, and where it ends if `side` is 1.
+/// The shares are whole tiles, divided evenly among the league.
 template <class Shape, class Team>
 BINNACLE_INLINE Count share_of(const Team& team, Count n, int side) {
   const Count tiles = ceil_div<Count>(n, Shape::tile);
