@@ -19,8 +19,9 @@ struct NoScratch {};
 /// A condition that is decided on the device, as 0 or 1. Teams can poll it, as it has four bytes.
 using Flag = std::uint32_t;
 
-/// A gate is open if its flag has the wanted value, or if it has no flag. No kernel may write the
-/// flag of its own gate.
+/// A gate lets a flag on the device decide whether a kernel does its work. It is open if the flag
+/// has the wanted value, or if it has no flag. Otherwise it is shut, and the kernel returns at
+/// once. No kernel may write the flag of its own gate.
 struct Gate {
   const Flag* flag = nullptr;
   bool wanted = true;
@@ -105,9 +106,10 @@ class Call {
     return bytes_for(describe) <= room();
   }
 
-  /// What `describe(Arena&)` returns on the workspace's memory. The pieces start with any content,
-  /// and last until the next carve unless they are held. With `nested`, that many more bytes are
-  /// secured for what is carved while they are held.
+  /// Takes temporaries from the workspace. `describe(Arena&)` is called twice: once to add up their
+  /// sizes, and once on real memory, whose result is returned. The pieces start with any content,
+  /// and last until the next carve unless a Hold keeps them. `nested` reserves that many more
+  /// bytes, for what is carved while they are held.
   template <class Describe>
   auto carve(const Describe& describe, std::size_t nested = 0) {
     const std::size_t bytes = bytes_for(describe);
@@ -143,8 +145,9 @@ class Call {
     Top before_;
   };
 
-  /// To be called before a carve that will be held, if what nests in it cannot be sized yet. Under
-  /// a limit it frees the workspace, because spare room in the held block could be of no use.
+  /// Call this before a carve that will be held, if the size of what will be carved above it is not
+  /// known yet. Under a limit, it frees the workspace. An old block might otherwise have spare room
+  /// that counts towards the limit, but is too small to use.
   void expect_unknown_nesting() {
     if (workspace_.limit() < largest<std::size_t> && workspace_.top_.held == 0)
       workspace_.release();

@@ -41,8 +41,9 @@ inline constexpr bool is_computed<Computed<F>> = true;
 template <class Input>
 inline constexpr bool is_repeatable = !is_computed<Input>;
 
-/// Whether a computed input's function is also `finish(fetch(i))`. Only binnacle's own inputs say
-/// so, since a user's function may have members of those names that mean something else.
+/// Whether a computed input's function can also be evaluated in two steps, as `finish(fetch(i))`.
+/// Only binnacle's own inputs say so, since a user's function may have members of those names that
+/// mean something else.
 template <class Input>
 inline constexpr bool offers_two_steps = false;
 

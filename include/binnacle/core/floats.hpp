@@ -41,7 +41,7 @@ BINNACLE_INLINE bool is_nan(const Real& x) {
   return magnitude_bits(x) > infinity_bits<Real>;
 }
 
-/// The `Real` that has the value of the double with these bits.
+/// Takes the bits of a double, and returns that double's value as a `Real`.
 template <class Real>
 BINNACLE_INLINE Real from_double_bits(std::int64_t bits) {
   return static_cast<Real>(bit_cast<double>(opaque(bits)));

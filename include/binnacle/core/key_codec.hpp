@@ -80,7 +80,8 @@ template <class Key>
 using StoredKey =
     std::conditional_t<std::is_floating_point_v<Key>, Key, UnsignedOfSize<sizeof(Key)>>;
 
-/// Bounds on some keys' ordered form. As an operator it widens them.
+/// Bounds on the ordered form of some keys; see KeyOrder. It is also the operator that joins two
+/// such ranges.
 template <class Bits>
 struct KeyRange {
   Bits low;
@@ -94,7 +95,10 @@ struct KeyRange {
   }
 };
 
-/// A sort's order, as a map from a stored key to an unsigned number that is to ascend.
+/// A sort's order. It maps a stored key to its ordered form, an unsigned number that is to ascend.
+/// That is the encoded key, with the bits of `flip` inverted and those outside `mask` cleared.
+/// `flip` accounts for the sign of an integer and for a descending sort, and `mask` has the sorted
+/// bits.
 template <class Stored>
 struct KeyOrder {
   using Bits = std::conditional_t<(sizeof(Stored) > 4), std::uint64_t, std::uint32_t>;
@@ -117,8 +121,8 @@ struct KeyOrder {
 
   BINNACLE_INLINE int bits() const { return end_bit - begin_bit; }
 
-  /// The digit at `place`, of `places` that start `spacing` bits apart. The last takes what is
-  /// left.
+  /// The function that gives digit number `place`, of `places` digits that start `spacing` bits
+  /// apart. The last digit takes all the bits that are left.
   BINNACLE_INLINE BitWindow<Stored> digit(int place, int places, int spacing) const {
     const int shift = begin_bit + place * spacing;
     return BitWindow<Stored>(shift, place + 1 < places ? spacing : end_bit - shift)

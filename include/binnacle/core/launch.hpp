@@ -129,7 +129,8 @@ struct WithScratch {
   }
 };
 
-/// Without this hint, a kernel of 512 bytes goes through constant memory and the host waits.
+/// Without this hint, Kokkos passes a kernel object of 512 bytes or more through constant memory,
+/// which makes the host wait.
 template <class Policy>
 auto light(const Policy& policy) {
   return Kokkos::Experimental::require(policy,

@@ -76,8 +76,9 @@ class Footprint {
     return false;
   }
 
-  // Both have one axis at most. The way in which their pieces meet repeats after `period` of these
-  // pieces, so only that many are tried, and one more that may lie across the other's start.
+  // Both footprints have one axis at most. After `period` of this one's pieces, the two are in the
+  // same relative position again. So only that many pieces are tried, and one more that may lie
+  // across the other's start.
   bool any_piece_overlaps(const Footprint& other) const {
     const Repeat own = axes_[0];
     const Repeat its = other.axes_[0];

@@ -28,7 +28,8 @@ struct Span {
   BINNACLE_INLINE Span from(Count begin) const { return {&(*this)(begin), stride}; }
 };
 
-/// Elements of any trivially copyable type, as `Words` words each, which is how they are moved.
+/// An array of any trivially copyable type, seen as `Words` unsigned words per element. Kernels
+/// move values in this form, so types of one size and alignment share them.
 template <class WordType, int Words, bool Contiguous = true>
 struct WordSpan {
   using Word = WordType;
@@ -166,11 +167,11 @@ auto reader_of(const Input& input) {
   }
 }
 
-/// How far a host thread that streams through an array asks ahead, since the hardware's own
-/// prefetch stops at every page.
+/// How many elements ahead a host thread prefetches as it streams through an array. The hardware's
+/// own prefetch stops at every page.
 inline constexpr int host_read_ahead = 256;
 
-/// Asks for element `i` of an array. Any other reader is left alone.
+/// Prefetches element `i` of an array. For any other reader it does nothing.
 template <class Reader>
 BINNACLE_INLINE void read_ahead(const Reader& /*reader*/, Count /*i*/) {}
 

@@ -3,7 +3,7 @@
 //
 // A warp type is made from a team handle and has
 //   vendor               whose GPUs have it
-//   lanes, Mask          its width, and an unsigned type with a bit a lane
+//   lanes, Mask          its width, and an unsigned type with a bit per lane
 //   ballot(p)            the lanes whose p is true
 //   agree(x, bit)        the lanes whose x & bit equals this lane's
 //   shuffle(word, lane)  that lane's 32-bit word
@@ -253,8 +253,9 @@ BINNACLE_INLINE double rounded_product(double a, double b) {
 #endif
 }
 
-/// The same word, of which a compiler that assumes all floats to be finite may assume nothing.
-/// nvcc makes no such assumption in device code, whatever the host's flags are.
+/// Returns `word`, but hides where it came from. A compiler that takes all floats to be finite can
+/// then not fold a test of its bits. nvcc makes no such assumption in device code, whatever the
+/// host's flags are.
 template <class Word>
 BINNACLE_INLINE Word opaque(Word word) {
 #if (defined(__FAST_MATH__) || __FINITE_MATH_ONLY__) && \
@@ -318,8 +319,9 @@ BINNACLE_INLINE void scratch_add_real(Real* address, Real x) {
 #endif
 }
 
-/// The same for an unsigned word, which is whole again after a barrier. In scratch, CUDA has no
-/// instruction that adds 64 bits, so the halves are added apart, and the upper one is often spared.
+/// The same for an unsigned word. CUDA has no instruction that adds 64 bits in scratch, so the two
+/// halves are added separately, and the upper add is often not needed. The word may therefore be
+/// read only after a barrier.
 template <class Word>
 BINNACLE_INLINE void scratch_add_word(Word* address, Word x) {
 #ifdef __CUDA_ARCH__
@@ -351,7 +353,8 @@ BINNACLE_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-/// Tells the compiler that `address` is no scratch, so that scratch accesses may pass its own.
+/// Tells the compiler that `address` is not in scratch, so that it may reorder accesses to it with
+/// those to scratch.
 template <class T>
 BINNACLE_INLINE T* known_global(T* address) {
 #ifdef __CUDA_ARCH__

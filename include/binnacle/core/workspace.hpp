@@ -17,8 +17,8 @@ namespace detail {
 template <class Exec>
 class Call;
 
-/// The size that storage of size `old` takes when it must hold `needed`. Growing by a quarter at
-/// least makes a count that creeps upwards allocate only now and then.
+/// The size that storage of size `old` takes when it must hold `needed`. It grows by a quarter at
+/// least, so that a count which creeps upwards causes an allocation only now and then.
 template <class Size>
 Size grown_size(Size old, Size needed) {
   return std::max(needed, old + (old + 3) / 4);

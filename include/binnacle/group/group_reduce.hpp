@@ -39,6 +39,10 @@ void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& val
               options.accumulate);
 }
 
+/// For a type with atomics. It chooses one of these ways:
+/// - If the results outgrow the cache, the rows are first partitioned by id.
+/// - If the groups fit scratch, for all components or for some at a time, each team reduces there.
+/// - Otherwise the values go to the results by atomics.
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
 void group_reduce_without_sorting(Call<Exec>& call, const Ids& ids, const Values& values,
                                   const Table<T>& results, const Op& op,

@@ -4,7 +4,7 @@ namespace binnacle {
 
 enum class Strategy {
   automatic,
-  scratch,    ///< an array a team, where the groups fit
+  scratch,    ///< one array per team, where the groups fit
   atomics,    ///< global atomics, after combining neighbours and frequent groups
   partition,  ///< first bring nearby ids together, so that the atomics hit the cache
 };

@@ -24,9 +24,9 @@ struct CheckPermutation {
   }
 };
 
-/// An unpermute must name no row twice. The bits that check this lie in the move's temporary, which
-/// an in-place field gives one byte per index at least. So with m indices, only rows below 8 m
-/// count.
+/// An unpermute must name no row twice. That is checked with one bit per row, in the move's
+/// temporary. With an in-place field and m indices, the temporary has at least m bytes. So only the
+/// rows below 8 m are checked for repeats.
 template <class Exec>
 void check_permutation(const Call<Exec>& call, const AnyIndices& indices, Count rows, bool inverse,
                        const MovingFields& fields, char* temporary) {

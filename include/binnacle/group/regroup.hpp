@@ -17,8 +17,8 @@ void regroup_fields(Call<Exec>& call, const Ids& ids, const Offsets& offsets, Co
   const Count n = size_of(ids);
   const Count stray = stray_key<Ids>(num_bins);
 
-  // The moves are held, first while they are found and then while they are made. There is room for
-  // both ways of finding them, so that the workspace stays warm for any smaller call.
+  // The list of moves stays in the workspace while it is found, and then while the fields move. The
+  // carve reserves room for both ways of finding it, so that no smaller call has to allocate.
   Binner<Tuning, Exec, Ids, WordSpan<Index, 1>, Offsets> binner(call, ids, num_bins,
                                                                 Algorithm::automatic);
   Mover<Tuning, Exec> mover(call, fields, n);

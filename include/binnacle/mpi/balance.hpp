@@ -6,7 +6,7 @@ namespace binnacle::mpi {
 struct EqualWeights {};
 
 /// How a sort divides the particles among the ranks. By default their numbers differ by at most
-/// one, and the lower ranks get the more.
+/// one, and the lower ranks get the larger number.
 template <class Weights = EqualWeights>
 struct Balance {
   /// A View or a computed input with each particle's cost, finite and not negative. A rank then

@@ -32,7 +32,7 @@ void sum_over_ranks(const Call<Exec>& call, const AnyGrouping& local, Owners& ow
   call.for_each("round", size_of(owned_scales),
                 RoundWideTotals<T>{owned_scales.data(), reinterpret_cast<WideLimbs*>(totals.data()),
                                    results});
-  fence(call.exec(), call.label("partial"));  // which are freed here
+  fence(call.exec(), call.label("partial"));  // the partial sums are freed on return
 }
 
 }  // namespace detail

@@ -77,7 +77,7 @@ std::pair<Keys, Values> sorted_with_values(Call<Exec>& call, const mpi::Communic
   });
   call.copy(result.first.data(), exchange.keys().data(), exchange.size());
   move_between_ranks<Tuning>(call, ExchangeAccess::plan_of(exchange), false, values, result.second);
-  fence(call.exec(), call.label("plan"));  // which is freed here
+  fence(call.exec(), call.label("plan"));  // the plan is freed on return
   return result;
 }
 

@@ -7,7 +7,7 @@
 namespace binnacle {
 namespace detail {
 
-/// The extent of some points. As an operator it widens one.
+/// The extent of some points. It is also the operator that joins two extents.
 template <int D>
 struct Extent {
   double lower[D];
@@ -51,7 +51,8 @@ struct ExtentOfPoint {
   }
 };
 
-/// `Stated` unless that is 0, or else what the type says, or else 3.
+/// The dimension of the positions: `Stated` if that is not 0, or else the one in their type, or
+/// else 3.
 template <int Stated, class Exec, class Positions>
 constexpr int dimension_of() {
   constexpr int known = PositionTraits<Exec, Positions>::dimension;

@@ -9,7 +9,8 @@
 
 namespace binnacle {
 
-/// The bits an axis in a curve key: 21 or 10 in 3-D, and 31 or 15 in 2-D. The top bit stays clear.
+/// The bits per axis in a curve key. In 3-D, a key of 64 bits has 21 and one of 32 bits has 10. In
+/// 2-D they have 31 and 15. The top bit stays clear.
 template <class Key, int D>
 inline constexpr int curve_bits = (detail::bits_of<Key> - 1) / D;
 
@@ -19,7 +20,8 @@ template <class Key>
 inline constexpr bool is_curve_key = std::is_unsigned_v<Key> &&
                                      (sizeof(Key) == 4 || sizeof(Key) == 8);
 
-/// Groups of `size` bits, spaced as D interleaved coordinates are.
+/// A mask of groups of `size` bits that start `size * D` bits apart. With a size of 2 in 3-D, it is
+/// ...000011000011.
 template <class Key, int D>
 constexpr Key spaced_groups(int size) {
   Key mask = 0;
@@ -30,7 +32,8 @@ constexpr Key spaced_groups(int size) {
 template <class Key, int D, int Size>
 inline constexpr Key groups_of = spaced_groups<Key, D>(Size);
 
-/// Moves bit i to bit D * i, by halving groups of 2 * Size bits.
+/// Moves bit i to bit D * i. Each step cuts the groups of 2 * Size bits in half, and moves the
+/// upper halves up.
 template <class Key, int D, int Size = (sizeof(Key) == 8 ? 16 : 8)>
 BINNACLE_INLINE constexpr Key spread(Key x) {
   x &= groups_of<Key, D, 2 * Size>;

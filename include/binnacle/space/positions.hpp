@@ -104,7 +104,8 @@ struct ComputedPoints {
   }
 };
 
-/// `valid`, and `dimension`, which is 0 if it is only known at run time.
+/// Says whether a type is `valid` as positions, and gives its `dimension`. That is 0 if it is known
+/// only at run time.
 template <class Exec, class Positions, class = void>
 struct PositionTraits {
   static constexpr bool valid = false;

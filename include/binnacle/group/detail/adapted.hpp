@@ -26,8 +26,8 @@ struct WordRange {
   }
 };
 
-/// The words of a field that one launch copies back from the copy, and those that it then copies
-/// out.
+/// What one launch does for a field. It first writes the words `back` from their copy to the field.
+/// It then reads the words `out` from the field into their copy.
 struct WordTurn {
   WordRange back;
   WordRange out;

@@ -181,7 +181,7 @@ class BinOnHost {
   template <class Exec>
   BinOnHost(const Exec& exec, Arena& arena, Count n, Count stray, const Span<Key>& keys)
       : n_(n), stray_(stray), parts_(stream_teams<Tuning>(exec, n)), keys_(keys) {
-    // A table of bins may take the memory that the buckets would.
+    // A table with a count per bin is allowed as much memory as sorting into buckets would take.
     const Count most = n * static_cast<Count>(sizeof(Key) + sizeof(Word)) / sizeof(Counter) +
                        GroupTuning<Tuning>::cached_bins;
     const Count wanted = parts_ * Table::pitch(stray + 1);

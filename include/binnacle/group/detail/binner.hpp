@@ -47,7 +47,7 @@ struct RepeatOffset {
   BINNACLE_INLINE void operator()(Count i) const { offsets(last + 1 + i) = offsets(last); }
 };
 
-/// Completes the offsets of narrow ids, which are known up to that of `stray`.
+/// Narrow ids give offsets only up to bin `stray`. This fills in those of the empty bins after it.
 template <class Exec, class Offsets>
 void repeat_last_offset(const Call<Exec>& call, const Offsets& offsets, Count stray,
                         Count num_bins) {

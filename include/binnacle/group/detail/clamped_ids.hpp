@@ -8,7 +8,8 @@ namespace binnacle::detail {
 
 inline constexpr Count most_sorted_groups = largest<std::uint32_t>;
 
-/// Ids as keys, with all the stray ones at `stray`, just above the last group.
+/// Ids as keys. An id outside the groups is stray, and gets the key `stray`, which is just above
+/// the last group.
 template <class Ids, class Key = std::uint32_t>
 struct ClampedIds {
   using value_type = Key;
@@ -48,8 +49,8 @@ auto clamped_keys(const Ids& ids, Count stray) {
 template <class Ids>
 using KeyOfIds = UnsignedOfSize<min<std::size_t>(sizeof(ValueOf<Ids>), 4)>;
 
-/// The key of the stray ids. The bins that narrow ids cannot name are empty, so the strays can take
-/// the key of the first of those.
+/// The key of the stray ids, which is usually `num_bins`. Ids of 8 or 16 bits may be unable to name
+/// the later bins. Those are then empty, and the strays take the key of the first of them.
 template <class Ids>
 Count stray_key(Count num_bins) {
   using Id = ValueOf<Ids>;

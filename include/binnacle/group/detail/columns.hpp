@@ -9,7 +9,7 @@
 
 namespace binnacle::detail {
 
-/// A permutation of any integer type, or with no data the identity.
+/// A permutation of any integer type. If `data` is null, it is the identity.
 struct AnyIndices {
   const char* data = nullptr;
   Count stride = 0;
@@ -63,7 +63,8 @@ struct AnyIndices {
   }
 };
 
-/// Strides are in bytes, and a word has 1, 2, 4 or 8.
+/// One word of every row of a field: where it is read, and where it is written. The strides are in
+/// bytes. The word has 1, 2, 4 or 8 `bytes`.
 struct Column {
   const char* from;
   char* to;
@@ -81,7 +82,8 @@ struct Column {
   }
 };
 
-/// Columns that make one record, widest first, so that each is aligned in it.
+/// Columns that move together. Their words of one row, side by side, are a record. The widest
+/// columns come first, so that every word is aligned in the record.
 struct Batch {
   static constexpr int most_columns = 32;
   static constexpr int most_bytes = 64;
@@ -148,7 +150,8 @@ BINNACLE_INLINE int record_pitch(int bytes) {
   return bytes < 8 ? bytes : 1 << bit_width(bytes - 1);
 }
 
-/// Columns in batches of at most `bytes` bytes a row, or of one column.
+/// Groups columns into batches of at most `bytes` bytes per row. A wider column is a batch by
+/// itself.
 inline std::vector<Batch> batches(std::vector<Column> columns, int bytes) {
   std::stable_sort(columns.begin(), columns.end(),
                    [](const Column& a, const Column& b) { return a.bytes > b.bytes; });

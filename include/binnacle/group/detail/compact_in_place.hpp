@@ -54,7 +54,8 @@ struct MoveKeptRows {
   };
   CompactTables tables;
   Batch batch;
-  /// A bound on the progress that earlier launches have made.
+  /// Progress is not cleared between launches. This launch counts on from here, which is at least
+  /// what the earlier ones reached.
   unsigned earlier;
 
   template <class Team>

@@ -45,8 +45,9 @@ BINNACLE_INLINE auto component_of(const Values& values, Count i, int component) 
   return pick(values.load(i, -1, component / Values::width).parts, component % Values::width);
 }
 
-/// Values that are derived from others overload these three, so that a kernel can start many reads
-/// before it converts the first. `load` converts what the source loads, with what is looked up.
+/// Values that are computed from other values overload these three functions. They are the steps of
+/// a `load`: read from the source, look up what the group adds, and convert the two. A kernel takes
+/// the steps apart, so that it can start many reads before it converts the first.
 template <class Values>
 BINNACLE_INLINE const Values& source_of(const Values& values) {
   return values;
@@ -84,15 +85,17 @@ struct ArrayTraits<
   using Element = typename T::value_type;
 };
 
-/// Whether a View or a computed input has a second extent or Kokkos::Arrays, and their element.
+/// Whether a View or a computed input has a second extent, or Kokkos::Arrays as its elements.
 template <class Input>
 inline constexpr bool has_components =
     rank_of<Input>() == 2 || ArrayTraits<ValueOf<Input>>::is_array;
+/// The type of one of those components.
 template <class Input>
 using ComponentOf = std::conditional_t<rank_of<Input>() == 2, ValueOf<Input>,
                                        typename ArrayTraits<ValueOf<Input>>::Element>;
 
-/// What `Op` joins in a result of type `T`: each element of a Kokkos::Array if it can, or else all.
+/// The type that `Op` joins in a result of type `T`. That is the element of a Kokkos::Array if `Op`
+/// takes it, and else `T` itself.
 template <class T, class Op>
 using ScalarOf = std::conditional_t<is_operator_on<Op, typename ArrayTraits<T>::Element>,
                                     typename ArrayTraits<T>::Element, T>;

@@ -85,8 +85,8 @@ struct BucketByIdPolicy : PolicyDefaults {
   BINNACLE_INLINE Digits digits(int /*fan*/, Count /*first_column*/) const { return top_bits; }
 };
 
-/// For results that outgrow the cache: one partition, after which the atomics of each bucket hit
-/// it.
+/// For results that outgrow the cache. The rows are partitioned by the top bits of their id. The
+/// atomics of one bucket then touch only a part of the results, which fits the cache.
 template <class Tuning, class T>
 class PartitionReducer {
  public:

@@ -99,7 +99,7 @@ class Mover {
     return rows * bytes <= caches * Tuned::cached_field_bytes;
   }
 
-  // Columns that share no lines with each other can move apart at no cost.
+  // Whether the columns share no cache lines, so that moving them separately costs nothing.
   bool columns_can_part() const {
     return !Tuning::for_host && !scatters_ &&
            std::all_of(fields_.from_to.begin(), fields_.from_to.end(), [](const Column& column) {
@@ -107,7 +107,8 @@ class Mover {
            });
   }
 
-  // Then the columns move one by one, which is fast for any map and so needs no probe.
+  // Whether each column fits the cache by itself. If so, the columns move one by one, which is fast
+  // for any map and so needs no probe.
   bool each_column_is_cached() const {
     if constexpr (Tuning::for_host) {
       return false;
@@ -119,8 +120,9 @@ class Mover {
     }
   }
 
-  // Packing reads every row that could be named, so it is not for taking a few of many. Unpacking
-  // writes them all, so an unpermute must name them all.
+  // Whether from-to fields may go by way of records. Packing reads every row that could be named,
+  // so it does not pay for taking a few of many. Unpacking writes every row, so an unpermute must
+  // name them all.
   bool packs_from_to() const {
     return batch_bytes_ >= 16 && fields_.from_to.size() > 1 &&
            (scatters_ ? !Tuning::for_host && fields_.indexed_rows == rows_

@@ -39,7 +39,8 @@ struct IdCursor {
   BINNACLE_INLINE Count operator()(Count i) const { return static_cast<Count>(ids(i)); }
 };
 
-/// The total since the last group's end, and whether there was an end.
+/// The operator of a scan that starts anew at the end of each group. A `Part` has the total since
+/// the last such end, and says whether there was one.
 template <class Value, class Op>
 struct Unfinished {
   struct Part {

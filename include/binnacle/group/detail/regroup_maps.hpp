@@ -13,10 +13,16 @@
 
 namespace binnacle::detail {
 
-/// For small bins, in which most rows move: turns the permutation of bin() into that of regroup.
+/// For small bins, in which most rows move. It turns the permutation of bin() into that of regroup.
 ///
-/// A bin's part of the former ascends. So it lists the movers from below the bin's range, then the
-/// stayers, and then the movers from above. A thread takes `run` places that are `lanes` apart.
+/// bin() lists each bin's rows in ascending order. So the movers from below the bin's range come
+/// first, then the stayers, and then the movers from above. For a bin whose range is [4, 8):
+///
+///   place        4  5  6  7
+///   bin()        1  4  6  9      rows 4 and 6 are stayers
+///   regroup      4  1  6  9
+///
+/// A thread takes `run` places that are `lanes` apart.
 template <class Tuning, class Index, class Offsets>
 struct KeepStayers {
   static constexpr int lanes = Tuning::for_host ? 1 : 32;
@@ -58,7 +64,7 @@ struct KeepStayers {
       // A CPU's next stayer is at most one further on.
       stayer = lanes == 1 ? first_near(stayer, end_stayer, listed_from(place))
                           : first_where(stayer, end_stayer, listed_from(place));
-      // This is the bin's free place number `mover - begin`, unless it has a stayer.
+      // Unless a stayer has this place, it is the bin's free place number `mover - begin`.
       const Row mover = place - (stayer - first_stayer);
       const bool stays = stayer < end_stayer && static_cast<Row>(stable(stayer)) == place;
       sources(place) = stable(stays                  ? stayer

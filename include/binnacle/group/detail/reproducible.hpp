@@ -1,8 +1,10 @@
 // Float sums that do not depend on order, made of two exact reductions.
 //
-// The first finds the exponent e of each group's largest magnitude. The second rounds every value
-// to a multiple of 2^(e - 59), an error of at most 2^-60 of that magnitude, and adds the multiples
-// as integers, in two limbs. The total is rounded once. A complex number counts as two components.
+// The first finds the exponent e of each group's largest magnitude, which is kept as the group's
+// scale. The second rounds every value to a multiple of 2^(e - 59), the group's step. That is an
+// error of at most 2^-60 of the largest magnitude. The numbers of steps are added as integers, in
+// two 64-bit words called limbs. One limb adds up their low 30 bits, and the other the rest. The
+// total is rounded once. A complex number counts as two components.
 #pragma once
 
 #include <cmath>
@@ -38,7 +40,7 @@ BINNACLE_INLINE auto real_parts(const Block<T, Width>& block) {
   }
 }
 
-/// Counts through the real parts of all the components of a row.
+/// Real number `part` of a row, where a complex component counts as two.
 template <class T>
 BINNACLE_INLINE auto& real_part(const Table<T>& table, Count row, int part) {
   constexpr int count = RealParts<T>::count;
@@ -49,8 +51,8 @@ struct FixedPoint {
   static constexpr int limb_bits = 30;
   static constexpr unsigned largest_finite_scale = 2046 + 64;
 
-  /// A double's exponent field. A subnormal counts as 2^52 times itself, 52 lower; the 64 that is
-  /// added keeps that positive.
+  /// The scale of `x`: its exponent field plus 64. A subnormal gets the field that it would have if
+  /// that could fall below 1. The 64 keeps the scale positive then.
   BINNACLE_INLINE static unsigned scale_of(double x) {
     const auto bits = static_cast<std::uint64_t>(magnitude_bits(x));
     const auto field = static_cast<unsigned>(bits >> 52);
@@ -58,7 +60,7 @@ struct FixedPoint {
   }
   BINNACLE_INLINE static bool is_finite(unsigned scale) { return scale <= largest_finite_scale; }
 
-  /// The power of two of one step.
+  /// The exponent of one step, which is a power of two.
   BINNACLE_INLINE static int step_of(unsigned scale) {
     return static_cast<int>(scale) - 64 - 1023 - 59;
   }
@@ -69,8 +71,8 @@ struct FixedPoint {
 
   /// A finite `x` as a number of steps, not yet rounded.
   BINNACLE_INLINE static double in_steps(double x, unsigned scale) {
-    // What is too much for one factor is added to the exponent field. A second factor would not
-    // do, because -ffast-math may multiply the two factors first.
+    // The factor can exceed the largest double. The excess is then added to the product's exponent
+    // field. A second factor would not do, because -ffast-math may multiply the two factors first.
     const int up = -step_of(scale);
     const int factor = min(up, 1023);
     const auto scaled = bit_cast<std::uint64_t>(x * power_of_two(factor)) +
@@ -78,8 +80,9 @@ struct FixedPoint {
     return bit_cast<double>(scaled);
   }
 
-  /// In a group that is not finite, the limbs count the values that pull up and down; NaN does
-  /// both.
+  /// Rounds `x` to steps, and splits those into the two limbs. In a group with an infinity or a
+  /// NaN, `high` counts the values that are +inf instead, and `low` those that are -inf. A NaN
+  /// counts as both.
   BINNACLE_INLINE static void split(double x, unsigned scale, std::int64_t& high,
                                     std::int64_t& low) {
     std::int64_t steps = 0;

@@ -20,7 +20,7 @@ struct GroupTuning<GpuTuning<Warp>> {
   /// input.
   static constexpr Count least_listed = Warp::look_back_proven ? 1 : 1'500'000;
   using Link = Shape<Warp, 256, 4, 4>;
-  /// A thread of this shape takes one bin, and its items are room for the team's lists.
+  /// Each thread of this team takes one bin. Its tile is the number of cliques that scratch holds.
   using Unlink = Shape<Warp, 256, 16, 5>;
   static constexpr int longest_list = 128;
   static constexpr Count most_listed_mean = 256;
@@ -31,11 +31,13 @@ struct GroupTuning<GpuTuning<Warp>> {
   static constexpr Count least_large_bin = 256;
   static constexpr Count most_narrow_bins = largest<std::uint16_t>;
 
-  /// Rows on their way into and out of records; less data than this is gathered from the cache.
+  /// The team that packs rows into records or unpacks them, and the most rows that it takes.
   using Records = Shape<Warp, 256, 2, 4>;
   static constexpr Count records_share = 8192;
+  /// Fields of up to this many bytes are taken to be in the cache, and are gathered without
+  /// records.
   static constexpr Count cached_field_bytes = 24 << 20;
-  /// Rows that go straight to their places, and rows that move within a tile.
+  /// The team that moves rows straight to their places, and the one that moves rows within a tile.
   using Gather = Shape<Warp, 512, 1, 2>;
   using Tile = Shape<Warp, 512, 2, 2>;
   /// Columns move one by one if each is this small. Larger ones may move in pairs, up to this many
@@ -43,11 +45,13 @@ struct GroupTuning<GpuTuning<Warp>> {
   static constexpr Count cached_column_bytes = 12 << 20;
   static constexpr Count most_in_pairs = 30'000'000;
 
-  /// A team's array of group results, and its cache of frequent groups.
+  /// The team that reduces into an array in scratch, the bytes of that array, and the bytes of the
+  /// cache of frequent groups.
   using GroupArray = Shape<Warp, 512, 4, 4>;
   static constexpr int group_scratch_bytes = 40960;
   static constexpr int group_cache_bytes = 16384;
-  /// By the bytes that are read of a row at once, and by whether it has several components.
+  /// The team that reduces by atomics. It depends on the bytes that are read of a row at once, and
+  /// on whether a row has several components.
   template <int Bytes, bool Several>
   using Atomics = Shape<Warp, 512, max(1, min(4, 64 / Bytes)), (Several ? 2 : 3)>;
   static constexpr Count atomics_share = 32768;
@@ -77,7 +81,8 @@ struct GroupTuning<HostTuning> {
   static constexpr Count least_sifted = 1;
   static constexpr Count least_large_bin = 256;
   static constexpr Count most_narrow_bins = largest<std::uint16_t>;
-  /// Fields of this many bytes are taken to be in the cache, or of a quarter of that per thread.
+  /// Fields of this many bytes are taken to be in the cache. With more than four threads, every
+  /// four of them add as much.
   static constexpr Count cached_field_bytes = 4 << 20;
 
   static constexpr int group_scratch_bytes = 1 << 19;

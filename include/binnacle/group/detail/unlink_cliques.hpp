@@ -58,7 +58,8 @@ struct UnlinkCliques {
   using Scan = TeamScan<Shape, std::uint64_t>;
   static_assert(GroupTuning<Tuning>::longest_list <= Shape::tile && Shape::threads <= 256);
   struct Scratch {
-    /// A clique's key is the first row of its strip, plus the number of its rows less 1.
+    /// A clique's key is the first row of its strip, plus the number of its rows less 1. So keys
+    /// order the cliques by strip, and their low bits give their sizes.
     unsigned keys[Shape::tile];
     unsigned masks[Shape::tile];
     std::uint8_t bin_of[Shape::tile];

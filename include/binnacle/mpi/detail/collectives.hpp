@@ -33,7 +33,8 @@ std::vector<T> all_gather(const mpi::Communicator& comm, const T& own) {
   return all;
 }
 
-/// From where the rows for each rank begin, where the rows from each rank will.
+/// Collective. `sent[r]` is where the rows for rank r begin, and its last entry is where all end.
+/// Returns the same offsets for the rows that this rank will receive.
 inline std::vector<Count> offsets_received(const mpi::Communicator& comm,
                                            const std::vector<Count>& sent) {
   std::vector<Count> sizes(sent.size());
@@ -44,7 +45,8 @@ inline std::vector<Count> offsets_received(const mpi::Communicator& comm,
   return received;
 }
 
-/// Ranks that disagreed on `what` would wait for each other for ever, or mix their data up.
+/// Collective. Throws on every rank unless all pass the same values. Ranks that disagreed on `what`
+/// would wait for each other for ever, or mix their data up.
 template <class Exec>
 void require_same(const Call<Exec>& call, const mpi::Communicator& comm, const char* what,
                   std::initializer_list<Count> values) {

@@ -1,8 +1,10 @@
-// Exact splitters: where to cut each rank's sorted keys, so that every rank gets its share.
+// Finds where to cut each rank's sorted keys, so that every rank gets exactly its share.
 //
-// A boundary is a target weight. Its key, the highest with less than that weight below it, is built
-// a few bits a round, for all boundaries at once: each rank weighs its keys below some candidates,
-// and one reduction adds that up. The run of keys equal to it is then shared out in rank order.
+// The boundary between two ranks has a target, which is the total weight that belongs before it.
+// The boundary's key is the highest key that has less than that weight below it. It is built from
+// the top, a few bits per round, for all boundaries at once. In a round, each rank weighs its keys
+// below some candidates, and one reduction adds that up. The elements that have the boundary's key
+// itself are then shared out in rank order.
 #pragma once
 
 #include <cmath>
@@ -13,8 +15,9 @@
 
 namespace binnacle::detail {
 
-/// Asks for the first element with a key above `bits`, or with that key and at least `weight`
-/// before it. The answer is its `position`, and the `weight` before it.
+/// A question to one rank's sorted keys. It asks for the first element whose key is above `bits`,
+/// or equals `bits` and has at least `weight` before it. The answer is that element's `position`,
+/// and `weight` is overwritten with the weight before it.
 struct CutProbe {
   std::uint64_t bits;
   Count weight;
@@ -71,7 +74,8 @@ std::vector<Count> cut_targets(const Call<Exec>& call, const mpi::Communicator& 
 template <class Exec, class Key>
 class CutSearch {
  public:
-  /// A round is one reduction, so few ranks try many candidates in each.
+  /// Each round costs a reduction. With few ranks there are few boundaries, so a round can try more
+  /// candidates for each.
   static int bits_per_round(int ranks) { return max(1, min(8, 11 - bit_width(ranks))); }
   static Count most_probes(int ranks) { return Count{ranks} << bits_per_round(ranks); }
 
@@ -147,7 +151,7 @@ class CutSearch {
   AnswerProbes<Key> sorted_;
 };
 
-/// Collective. Cuts `n` sorted keys, of which key i has weight `permutation[i]`.
+/// Collective. Cuts `n` sorted keys. The weight of key i is `balance.weights(permutation[i])`.
 template <class Tuning, class Exec, class Key, class Index, class Weights>
 std::vector<Count> find_cuts(Call<Exec>& call, const mpi::Communicator& comm, const Key* keys,
                              Count n, const KeyOrder<Key>& order,

@@ -56,7 +56,8 @@ class FieldExchange {
   }
 
  private:
-  // Addresses tell what kind a column is, but not on a rank where it has no rows.
+  // A rank tells a column's kind from its addresses. On a rank where the column has no rows, the
+  // kind is unknown, and the other ranks decide.
   enum Kind : Count { from_to, in_place, repeated, unknown };
 
   void require_rows(int field, Count from_rows, Count to_rows) const {
@@ -163,7 +164,7 @@ class FieldExchange {
   Transfer transfer_;
   RowMap pack_;
   RowMap unpack_;
-  /// By kind.
+  /// The from-to columns, and the in-place ones.
   std::vector<Column> columns_[2];
   char* outgoing_ = nullptr;
   char* incoming_ = nullptr;

@@ -74,7 +74,7 @@ class GroupOwners {
       const OffsetCursor<Span<const Count>> cursor{{runs_.offsets.data()}, owned.rows};
       reduce_with(call_, reducer.along(cursor), RowValues<T, T>{table_of<T>(received)}, owned, op,
                   false);
-      fence(call_.exec(), call_.label("partial"));  // which is freed here
+      fence(call_.exec(), call_.label("partial"));  // `received` is about to be freed
     });
   }
 

@@ -1,8 +1,9 @@
 // A host thread merges many sorted runs in one pass over memory.
 //
-// It takes a piece that fits its cache off the front of all the runs: everything up to the lowest
-// of their elements a stride ahead. The piece's runs are merged in pairs, as keys and positions
-// alone, and each element is then written once.
+// It works in pieces that fit its cache. To choose a piece, it looks a fixed stride ahead in every
+// run, and takes the lowest key that it sees there. The piece is the front of every run, up to that
+// key. Its parts are merged in pairs, as keys and positions alone. Each element is then written
+// once.
 #pragma once
 
 #include "binnacle/core/key_codec.hpp"
@@ -16,7 +17,7 @@ struct MergeMany {
   using Key = typename AnyMove::Key;
   using Bits = typename KeyOrder<Key>::Bits;
   using Shape = detail::Shape<OneLane, 1, 1>;
-  /// More runs would make strides too short to pay.
+  /// With more runs, a piece would take too few elements from each.
   static constexpr int most_runs = 64;
   static constexpr int piece = 4096;
   struct Item {
@@ -34,7 +35,7 @@ struct MergeMany {
   KeyOrder<Key> order;
   int runs;
   Count offsets[most_runs + 1];
-  /// Two pieces a team.
+  /// Room for two pieces per team.
   Item* items;
 
   template <class Team>
@@ -93,7 +94,7 @@ struct MergeMany {
     }
   }
 
-  /// Returns the number of runs that gave something.
+  /// Copies the next piece to `into`, and returns the number of runs that have a part in it.
   BINNACLE_INLINE int take_piece(Scratch& scratch, Item* into) const {
     const int stride = piece / runs;
     int lowest_run = runs;
@@ -131,8 +132,9 @@ struct MergeMany {
     starts[ceil_div(parts, 2)] = starts[parts];
   }
 
-  // From both ends at once and with no branch on the keys, so that two chains of reads overlap. As
-  // many steps as the shorter run has items need no bounds check.
+  // Merges from both ends at once, with no branch on the keys, so that two chains of reads overlap.
+  // No run can be used up within as many steps as the shorter one has items, so those steps need no
+  // bounds check.
   BINNACLE_INLINE static void merge(const Item* from, int begin, int middle, int end, Item* to) {
     const Item* a = from + begin;
     const Item* b = from + middle;

@@ -38,7 +38,8 @@ class ReceivedRuns {
   Key* keys() const { return buffers_.keys.spare.data; }
   typename ValueSpan::Word* values() const { return buffers_.values.spare.data; }
 
-  /// With `positions`, no values were received, and each key's is its place among the runs.
+  /// With `positions`, no values were received. Each key then gets its position among the received
+  /// keys as its value.
   template <class Exec>
   void merge(const Call<Exec>& call, const KeySpan& keys_to, const ValueSpan& values_to,
              bool positions) const {

@@ -8,8 +8,8 @@
 
 namespace binnacle::detail {
 
-/// Rows [sent[r], sent[r + 1]) go to rank r, and that rank's arrive at [received[r], received[r +
-/// 1]).
+/// The rows from `sent[r]` up to `sent[r + 1]` go to rank r. The rows that come from rank r arrive
+/// from `received[r]` up to `received[r + 1]`.
 class Transfer {
  public:
   Transfer(const mpi::Communicator& comm, const std::vector<Count>& sent,

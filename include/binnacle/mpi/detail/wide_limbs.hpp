@@ -1,5 +1,6 @@
-// The integers of a reproducible sum over ranks. A rank's two limbs hold 2^33 values, so they are
-// spread over three before the ranks' are added.
+// The integers of a reproducible sum over ranks. The two limbs of group/detail/reproducible.hpp
+// have room for the sum of 2^33 values, which one rank may use up. So each rank's sum is spread
+// over three limbs before the ranks' sums are added.
 #pragma once
 
 #include "binnacle/group/detail/reproducible.hpp"
@@ -32,8 +33,8 @@ struct WideLimbs {
     constexpr std::int64_t limb = std::int64_t{1} << bits;
     if (-limb < sum.top && sum.top < limb)
       return FixedPoint::total<Real>(scale, sum.top * limb + sum.middle, sum.low);
-    // The rest has 60 bits or more, so all that the rounding needs of the low limb is whether it is
-    // 0.
+    // The upper two limbs have 60 bits or more. So the rounding only needs to know whether the low
+    // limb is 0.
     return FixedPoint::total<Real>(scale, sum.top, sum.middle | (sum.low != 0), bits);
   }
 };
