@@ -46,8 +46,7 @@ inline constexpr Count longest_onesweep = Count{1} << LookBackWord::count_bits;
 
 /// The 64-bit words that must be zero when a sort starts:
 ///
-///   | seen bits (2) | counters of steps (1) | a ticket per place | the digit counts of each place
-///   |
+///   | seen bits (2) | counters of steps (1) | a ticket per place | digit counts per place |
 struct OnesweepState {
   std::uint64_t* words;
   int places;
