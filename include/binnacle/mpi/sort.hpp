@@ -42,12 +42,8 @@ std::pair<Keys, Values> sorted_with_values(Call<Exec>& call, const mpi::Communic
   comm.together([&] {
     order = order_of<ValueOf<Keys>>(call, options);
     const auto to = results_of_size(n);
-    auto [buffers, sorter] = call.carve([&](Arena& arena) {
-      const auto data = in_place(arena, n, to.first, to.second);
-      using AnyBuffers = std::decay_t<decltype(data)>;
-      return std::pair(data,
-                       Sorter<Tuning, AnyBuffers>(call.exec(), arena, n, order, options.algorithm));
-    });
+    auto [buffers, sorter] =
+        carve_sorter<Tuning>(call, n, to.first, to.second, order, options.algorithm);
     buffers.keys.input = span_as<Key>(keys);
     buffers.values.input = words_of(values);
     buffers.keys.start = buffers.values.start = Buffer::input;

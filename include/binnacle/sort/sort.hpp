@@ -14,12 +14,8 @@ void sort_in_place(Call<Exec>& call, const Keys& keys, const ValueSpan& values,
   const Count n = size_of(keys);
   const auto order = order_of<ValueOf<Keys>>(call, options);
   if (n < 2 || order.bits() == 0) return;
-  const auto [buffers, sorter] = call.carve([&](Arena& arena) {
-    const auto data = in_place(arena, n, span_as<StoredKey<ValueOf<Keys>>>(keys), values);
-    using AnyBuffers = std::decay_t<decltype(data)>;
-    return std::pair(data,
-                     Sorter<Tuning, AnyBuffers>(call.exec(), arena, n, order, options.algorithm));
-  });
+  const auto [buffers, sorter] = carve_sorter<Tuning>(
+      call, n, span_as<StoredKey<ValueOf<Keys>>>(keys), values, order, options.algorithm);
   sorter.run(call, buffers);
 }
 

@@ -11,6 +11,8 @@
 // KeyOrder. What the two radix sorts share is in radix_plan.hpp.
 #pragma once
 
+#include <utility>
+
 #include "binnacle/sort/detail/onesweep.hpp"
 #include "binnacle/sort/detail/reduce_then_scan.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
@@ -84,5 +86,17 @@ class Sorter {
   ReduceThenScan<Tuning, AnyBuffers> reduce_then_scan_;
   std::conditional_t<Tuning::teams_may_wait, Onesweep<Tuning, AnyBuffers>, NoScratch> onesweep_;
 };
+
+/// Carves the spare buffers and the Sorter for a sort whose result is `keys` and `values`, and
+/// returns the Buffers and the Sorter. The sort is in place unless the caller sets another start.
+template <class Tuning, class Exec, class KeySpan, class ValueSpan>
+auto carve_sorter(Call<Exec>& call, Count n, const KeySpan& keys, const ValueSpan& values,
+                  const KeyOrder<typename KeySpan::value_type>& order, Algorithm algorithm) {
+  return call.carve([&](Arena& arena) {
+    const auto buffers = in_place(arena, n, keys, values);
+    return std::pair(buffers, Sorter<Tuning, Buffers<KeySpan, ValueSpan>>(call.exec(), arena, n,
+                                                                          order, algorithm));
+  });
+}
 
 }  // namespace binnacle::detail
