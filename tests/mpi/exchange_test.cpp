@@ -190,6 +190,26 @@ TEST_CASE("mpi::spatial_sort gives the order of one rank and is warm the second 
   }
 }
 
+TEST_CASE("mpi::spatial_sort refuses ranks that differ in their box or curve") {
+  const Triples points("points", 4);
+  const binnacle::Box<3> usual{{0, 0, 0}, {1, 1, 1}};
+  Plan plan;
+  const auto sort = [&](const binnacle::Box<3>& box, const binnacle::SpatialOptions& options) {
+    mpi::spatial_sort(Exec(), world(), points, is_last_rank() ? box : usual, plan,
+                      is_last_rank() ? options : binnacle::SpatialOptions{});
+  };
+  REQUIRE_NOTHROW(sort({{-0.0, 0, 0}, {1, 1, 1}}, {}));
+  if (world().size() == 1) return;
+  REQUIRE_THROWS_WITH(sort(usual, {binnacle::Curve::hilbert}), mentions("box or curve"));
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<binnacle::Box<3>> boxes(3, usual);
+    boxes[0].lower[axis] = -1;
+    boxes[1].upper[axis] = 2;
+    boxes[2].periodic[axis] = true;
+    for (const auto& box : boxes) REQUIRE_THROWS_WITH(sort(box, {}), mentions("box or curve"));
+  }
+}
+
 TEST_CASE("an exchange that has reserved its room allocates nothing") {
   Random random(5);
   const auto keys = to_device(random_bits<CurveKey>(random, 1000));

@@ -1,6 +1,8 @@
 // The distributed calls on positions.
 #pragma once
 
+#include <vector>
+
 #include "binnacle/mpi/exchange.hpp"
 #include "binnacle/space/bounding_box.hpp"
 #include "binnacle/space/spatial_sort.hpp"
@@ -43,11 +45,12 @@ void spatial_sort(On&& on, const Communicator& comm, const Positions& positions,
   Call<Exec> call("mpi::spatial_sort", on);
   // -0 counts as +0.
   const auto bits = [](const double& x) { return magnitude_bits(x) == 0 ? 0 : float_bits(x); };
+  std::vector<Count> settings{D, static_cast<Count>(options.curve)};
   for (int axis = 0; axis < D; ++axis) {
-    require_same(call, comm, "box or curve",
-                 {D, bits(box.lower[axis]), bits(box.upper[axis]), box.periodic[axis],
-                  static_cast<Count>(options.curve)});
+    settings.insert(settings.end(),
+                    {bits(box.lower[axis]), bits(box.upper[axis]), box.periodic[axis]});
   }
+  require_same(call, comm, "box or curve", settings);
   const auto points = [&] { return points_of<D>(call.name(), positions); };
   ExchangeAccess::fill<TuningOf<On>>(
       call, comm, exchange, balance, [&] { return points().n; },

@@ -49,7 +49,7 @@ inline std::vector<Count> offsets_received(const mpi::Communicator& comm,
 /// would wait for each other for ever, or mix their data up.
 template <class Exec>
 void require_same(const Call<Exec>& call, const mpi::Communicator& comm, const char* what,
-                  std::initializer_list<Count> values) {
+                  const std::vector<Count>& values) {
   std::uint64_t digest = 0;
   for (const Count value : values)
     digest = scramble(digest + static_cast<std::uint64_t>(value) + 1);
