@@ -39,9 +39,14 @@ void group_reduce_by_sorting(Call<Exec>& call, const Ids& ids, const Values& val
               options.accumulate);
 }
 
+/// For a type with atomics. It chooses one of these ways:
+/// - If the results outgrow the cache, the rows are first partitioned by id.
+/// - If the groups fit scratch, for all components or for some at a time, each team reduces there.
+/// - Otherwise the values go to the results by atomics.
 template <class Tuning, class Exec, class Ids, class Values, class T, class Op>
-void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& values,
-                             const Table<T>& results, const Op& op, const GroupOptions& options) {
+void group_reduce_without_sorting(Call<Exec>& call, const Ids& ids, const Values& values,
+                                  const Table<T>& results, const Op& op,
+                                  const GroupOptions& options) {
   const Count n = size_of(ids);
   const auto take_arrays = [&](Arena& arena) {
     return OnePassReducer<Tuning, NoScratch>::take_arrays(call.exec(), arena, n);
@@ -118,7 +123,7 @@ void reduce_groups(Call<Exec>& call, const Ids& ids, const Values& values, const
     if (exact) return group_sum_reproducibly<Tuning>(call, ids, values, results, options);
   }
   if constexpr (has_atomics<T>) {
-    group_reduce_by_atomics<Tuning>(call, ids, values, results, op, options);
+    group_reduce_without_sorting<Tuning>(call, ids, values, results, op, options);
   } else {
     group_reduce_by_sorting<Tuning>(call, ids, values, results, op, options);
   }

@@ -8,19 +8,25 @@
 #include "binnacle/group/detail/columns.hpp"
 #include "binnacle/group/detail/dense_reducer.hpp"
 #include "binnacle/group/detail/reproducible.hpp"
-#include "binnacle/sort/detail/compact.hpp"
+#include "binnacle/partition/detail/compact.hpp"
 #include "binnacle/sort/detail/short_radix.hpp"
 
 namespace binnacle::detail {
 
-/// For small bins, in which most rows move: turns the permutation of bin() into that of regroup.
+/// For small bins, in which most rows move. It turns the permutation of bin() into that of regroup.
 ///
-/// A bin's part of the former ascends. So it lists the movers from below the bin's range, then the
-/// stayers, and then the movers from above. A thread takes `run` places that are `lanes` apart.
+/// bin() lists each bin's rows in ascending order. So the movers from below the bin's range come
+/// first, then the stayers, and then the movers from above. For a bin whose range is [4, 8):
+///
+///   place        4  5  6  7
+///   bin()        1  4  6  9      rows 4 and 6 are stayers
+///   regroup      4  1  6  9
+///
+/// A thread takes `run` places that are `lanes` apart.
 template <class Tuning, class Index, class Offsets>
 struct KeepStayers {
-  static constexpr int lanes = Tuning::direct ? 1 : 32;
-  static constexpr int run = Tuning::direct ? 1024 : 16;
+  static constexpr int lanes = Tuning::for_host ? 1 : 32;
+  static constexpr int run = Tuning::for_host ? 1024 : 16;
   Count n;
   Count num_bins;
   Offsets offsets;
@@ -58,7 +64,7 @@ struct KeepStayers {
       // A CPU's next stayer is at most one further on.
       stayer = lanes == 1 ? first_near(stayer, end_stayer, listed_from(place))
                           : first_where(stayer, end_stayer, listed_from(place));
-      // This is the bin's free place number `mover - begin`, unless it has a stayer.
+      // Unless a stayer has this place, it is the bin's free place number `mover - begin`.
       const Row mover = place - (stayer - first_stayer);
       const bool stays = stayer < end_stayer && static_cast<Row>(stable(stayer)) == place;
       sources(place) = stable(stays                  ? stayer
@@ -178,7 +184,7 @@ class MoverSort {
     selection_.write(call, Span<Index>{places});
 
     AnyBuffers buffers = buffers_;
-    buffers.values = {{places}, {sources}, buffers.values.spare, Place::input};
+    buffers.values = {{places}, {sources}, buffers.values.spare, Buffer::input};
     buffers.keys_wanted = false;
     sort_.run(call, buffers, order_of_ids<Key>(max<Count>(stray_, 1)), movers,
               PendingKeys<KeyOfMover<Key, Index>>{{keys_, {places}}});

@@ -6,8 +6,9 @@
 
 namespace binnacle::detail {
 
-/// Adds to `counts[(place << width) + digit]`. `Read::tile(begin, count, thread, keys)` gives the
-/// keys.
+/// Counts each key in `counts[(place << width) + digit]`, for every place. It also fills in `seen`,
+/// unless that is null. `Read::tile(begin, count, thread, keys)` gives a thread's keys of a tile.
+/// RadixPlan explains `places`, `width` and `spacing`.
 template <class Tuning, class Key, class Read>
 struct CountDigits {
   using Stream = typename Tuning::Stream;
@@ -26,7 +27,7 @@ struct CountDigits {
   KeyOrder<Key> order;
   int places;
   int width;
-  int step;
+  int spacing;
   std::uint64_t* counts;
   SeenBits* seen;
 
@@ -41,7 +42,7 @@ struct CountDigits {
       read.template tile<Shape>(begin, count, thread, keys);
       for_striped<Shape>(thread, count, [&](int item, int) { own.add(order(keys[item])); });
       for (int place = 0; place < places; ++place) {
-        const BitWindow<Key> digit_of = order.digit(place, places, step);
+        const BitWindow<Key> digit_of = order.digit(place, places, spacing);
         if (bins <= scratch_bins && count == Shape::tile) {
           BINNACLE_UNROLL
           for (const Key key : keys) histogram.add((place << width) + digit_of(key));

@@ -1,8 +1,9 @@
 // One host thread sorts one bucket, which usually fits its cache.
 //
-// Up to three counting passes order the keys by a prefix of their range with a few more bits than
-// it takes to tell them apart. The runs of equal prefix that remain are short and finished by
-// insertion, or else are sorted the same way, on a range that is narrower by the prefix.
+// A key's prefix is the top bits of its distance from the low end of the bucket's range. It has a
+// few more bits than the number of keys has, so most keys have a prefix of their own. Up to three
+// counting passes order the keys by prefix. Keys that share one may still be out of order. A short
+// run of those is finished by insertion, and a long one is sorted as a bucket of its own.
 #pragma once
 
 #include "binnacle/core/key_codec.hpp"
@@ -16,11 +17,12 @@ class HostBucketSort {
   using Bits = typename KeyOrder<Key>::Bits;
   using AnyMove = typename AnyBuffers::AnyMove;
   using Range = KeyRange<Bits>;
-  /// With more digits, the lines that a pass writes outgrow the first-level cache. That is only
-  /// worth it where one pass then does all.
+  /// With wider digits, the lines that a pass writes outgrow the first-level cache. That is worth
+  /// it only if a single pass is then enough, which may have `lone_digit_bits`.
   static constexpr int digit_bits = 8;
   static constexpr int lone_digit_bits = 10;
   static constexpr int most_passes = 3;
+  /// How many more bits a prefix should have than the number of keys.
   static constexpr int extra_bits = 4;
   static constexpr Count longest_insertion = 20;
 
@@ -35,28 +37,30 @@ class HostBucketSort {
     buffers_.keys_wanted = true;  // the later steps read them
   }
 
-  /// Sorts elements [begin, end), which are at `place`, into the result.
-  KOKKOS_FUNCTION void run(Count begin, Count end, Place place,
+  /// Sorts the elements [begin, end) of `buffer` into the result.
+  KOKKOS_FUNCTION void run(Count begin, Count end, Buffer buffer,
                            Range range = Range::unknown()) const {
     const KeyOrder<Key> order = order_;
-    const AnyMove onward = buffers_.move(place, other_than(place), false);
+    const AnyMove onward = buffers_.move(buffer, other_than(buffer), false);
     const bool short_run = end - begin <= longest_insertion;
     if (!short_run && !range.known()) {
       for (Count i = begin; i < end; ++i)
         range.join(range, {order(onward.key(i)), order(onward.key(i))});
     }
     if (short_run || range.low == range.high) {
-      copy_to_result(begin, end, place);
+      copy_to_result(begin, end, buffer);
       if (short_run) insert(begin, end);
       return;
     }
 
+    // Choose the prefix and its digits. A single pass is taken only from the spare buffer, from
+    // which it ends in the result.
     const Bits low = range.low;
     const int range_bits = bit_width(range.high - low);
     const int wanted_bits = min(range_bits, bit_width(end - begin) + extra_bits);
-    const int passes = wanted_bits <= lone_digit_bits && place == Place::spare ? 1
-                       : wanted_bits <= 2 * digit_bits                         ? 2
-                                                                               : most_passes;
+    const int passes = wanted_bits <= lone_digit_bits && buffer == Buffer::spare ? 1
+                       : wanted_bits <= 2 * digit_bits                           ? 2
+                                                                                 : most_passes;
     const int width = passes == 1 ? wanted_bits : min(digit_bits, ceil_div(wanted_bits, passes));
     const int shift = max(0, range_bits - passes * width);
     const unsigned mask = low_bits<unsigned>(width);
@@ -75,12 +79,13 @@ class HostBucketSort {
     }
     for (int pass = 0; pass < passes; ++pass) {
       const int digit_shift = shift + pass * width;
-      place = scatter(begin, end, place, scratch_.next[pass], width,
-                      [=](Key key) { return (order(key) - low) >> digit_shift & mask; });
+      buffer = scatter(begin, end, buffer, scratch_.next[pass], width,
+                       [=](Key key) { return (order(key) - low) >> digit_shift & mask; });
     }
-    copy_to_result(begin, end, place);
+    copy_to_result(begin, end, buffer);
     if (shift == 0) return;
 
+    // Finish each run of equal prefixes that is out of order.
     const auto keys = buffers_.keys.result;
     for (Count i = begin + 1; i < end; ++i) {
       if (!order(keys(i), keys(i - 1))) continue;
@@ -92,15 +97,15 @@ class HostBucketSort {
       if (last - first <= longest_insertion) {
         insert(first, last);
       } else {
-        run(first, last, Place::result);
+        run(first, last, Buffer::result);
       }
       i = last;
     }
   }
 
  private:
-  // Brings all that the first pass touches into the cache in order, which is quicker than at
-  // random.
+  // The first pass writes at random. Its lines come into the cache sooner if they are asked for in
+  // order beforehand.
   BINNACLE_INLINE static void warm_up(const AnyMove& move, Count i) {
     read_ahead(move.keys_from, i + host_read_ahead);
     prefetch(&move.key_to(i));
@@ -110,24 +115,25 @@ class HostBucketSort {
   }
 
   template <class DigitOf>
-  BINNACLE_INLINE Place scatter(Count begin, Count end, Place place, Count* next, int width,
-                                const DigitOf digit_of) const {
+  BINNACLE_INLINE Buffer scatter(Count begin, Count end, Buffer buffer, Count* next, int width,
+                                 const DigitOf digit_of) const {
     Count start = begin;
     for (int digit = 0; digit < 1 << width; ++digit) {
       const Count count = next[digit];
       next[digit] = start;
       start += count;
     }
-    const AnyMove move = buffers_.move(place, other_than(place), false);
+    const AnyMove move = buffers_.move(buffer, other_than(buffer), false);
     for (Count i = begin; i < end; ++i) {
       const Key key = move.key(i);
       put(move, i, next[digit_of(key)]++, key);
     }
-    return other_than(place);
+    return other_than(buffer);
   }
 
-  BINNACLE_INLINE void copy_to_result(Count begin, Count end, Place place) const {
-    if (place != Place::result) copy_range(buffers_.move(place, Place::result, false), begin, end);
+  BINNACLE_INLINE void copy_to_result(Count begin, Count end, Buffer buffer) const {
+    if (buffer != Buffer::result)
+      copy_range(buffers_.move(buffer, Buffer::result, false), begin, end);
   }
 
   BINNACLE_INLINE void insert(Count begin, Count end) const {

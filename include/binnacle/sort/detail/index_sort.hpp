@@ -1,4 +1,5 @@
-// The sort behind sort_permutation and spatial_sort: its values are the elements' positions.
+// The sort behind sort_permutation and spatial_sort, whose values are the elements' positions. It
+// runs a Sorter or, if the keys are nearly in order, the sort of nearly_sorted.hpp.
 #pragma once
 
 #include <optional>
@@ -22,13 +23,14 @@ struct IsOutOfOrder {
   }
 };
 
-/// A sort that is never given `nearly_sorted` is not `Hinted`, and is spared those kernels.
+/// A caller that never passes the hint `nearly_sorted` sets `Hinted` to false, so that those
+/// kernels are not compiled.
 template <class Tuning, class KeySpan, class IndexSpan, bool Hinted = true>
 class IndexSort {
   using AnyBuffers = Buffers<KeySpan, IndexSpan>;
   using Key = typename KeySpan::value_type;
   // On the host, order in the input speeds the usual path up by itself.
-  static constexpr bool takes_hint = Hinted && !Tuning::direct;
+  static constexpr bool takes_hint = Hinted && !Tuning::for_host;
 
  public:
   /// The sorted keys go to `sorted` if that has an array, and else to a temporary.
@@ -41,13 +43,14 @@ class IndexSort {
         buffers_(in_place(arena, n, sorted.data != nullptr ? sorted : take_keys<KeySpan>(arena, n),
                           permutation)),
         disordered_(arena.take<Flag>(1)),
-        cold_(exec, arena, n, order, options.algorithm) {
-    buffers_.values.start = Place::input;
+        usual_(exec, arena, n, order, options.algorithm) {
+    buffers_.values.start = Buffer::input;
     buffers_.keys_wanted = keys_wanted;
     if constexpr (takes_hint) {
       // Setting the movers aside and merging them costs as much as two radix passes.
-      if (options.nearly_sorted && n >= SortTuning<Tuning>::least_sifted && passes() > 2)
-        arena.overlay([&](Arena& shared) { return &warm_.emplace(exec, shared, n, order); });
+      if (options.nearly_sorted && n >= SortTuning<Tuning>::least_nearly_sorted && passes() > 2)
+        arena.overlay(
+            [&](Arena& shared) { return &nearly_sorted_.emplace(exec, shared, n, order); });
     }
   }
 
@@ -58,33 +61,34 @@ class IndexSort {
   void run(const Call<Exec>& call, const KeySpan& keys) const {
     AnyBuffers buffers = buffers_;
     buffers.keys.input = keys;
-    buffers.keys.start = Place::input;
+    buffers.keys.start = Buffer::input;
     run(call, buffers, StoredKeys{});
   }
 
   template <class Exec, class F, bool Repeatable>
   void run(const Call<Exec>& call, const PendingKeys<F, Repeatable>& keys) const {
     AnyBuffers buffers = buffers_;
-    buffers.keys.start = warm_ ? Place::result : cold_.place_for_pending_keys();
+    buffers.keys.start = nearly_sorted_ ? Buffer::result : usual_.buffer_for_pending_keys();
     run(call, buffers, keys);
   }
 
  private:
-  int passes() const { return ceil_div(order_.bits(), SortTuning<Tuning>::digit_bits); }
+  int passes() const { return ceil_div(order_.bits(), PartitionTuning<Tuning>::digit_bits); }
 
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source) const {
-    if (!warm_) return cold_.run(call, buffers, source);
+    if (!nearly_sorted_) return usual_.run(call, buffers, source);
     if constexpr (takes_hint && !Source::repeatable) {
       store_keys(call, source, buffers.keys, n_);
       run(call, buffers, StoredKeys{});
     } else if constexpr (takes_hint) {
-      // The hint may be wrong, so a sample decides. Wider keys gain more, and allow more movers.
+      // The hint may be wrong, so a probe decides. Wider keys have more to gain, so a larger
+      // percentage of them may be out of order.
       const IsOutOfOrder<Source, KeySpan> test{source, buffers.keys.at(buffers.keys.start), order_,
                                                n_};
       probe<Tuning>(call, test, n_, passes() > 4 ? 25 : 12, disordered_);
-      warm_->run(call.when(disordered_, false), buffers, source);
-      cold_.run(call.when(disordered_), buffers, source);
+      nearly_sorted_->run(call.when(disordered_, false), buffers, source);
+      usual_.run(call.when(disordered_), buffers, source);
     }
   }
 
@@ -92,8 +96,8 @@ class IndexSort {
   KeyOrder<Key> order_;
   AnyBuffers buffers_;
   Flag* disordered_;
-  Sorter<Tuning, AnyBuffers> cold_;
-  std::optional<NearlySorted<Tuning, AnyBuffers>> warm_;
+  Sorter<Tuning, AnyBuffers> usual_;
+  std::optional<NearlySorted<Tuning, AnyBuffers>> nearly_sorted_;
 };
 
 /// Sorts the positions of keys that are a View or computed. If `sorted` is not null, it gets the

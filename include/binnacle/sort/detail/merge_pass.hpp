@@ -1,13 +1,18 @@
-// A pass that merges pairs of sorted runs: merge-path partitioning, and then a team a tile.
+// A pass that merges pairs of sorted runs. Each team makes one tile of the output. A first kernel
+// finds where in the two runs each tile's elements begin.
 //
-// A `Merge` says what is merged:
-//   Element, element(i)    what is compared, and the one at a position
-//   less                   the order of elements
-//   runs_at(position)      the pair of runs that the output at a position comes from
-//   prefetch(begin, count, thread, threads), store<Shape>(...)   the rest of an element's move
+// A `Merge` says what is merged. It has these members:
+//
+//   Element, element(i)   what is compared, and the one at position i
+//   less                  the order of elements
+//   runs_at(position)     the pair of runs that the output at a position comes from
+//   prefetch(begin, count, thread, threads)
+//                         starts to fetch whatever else store() will read at those positions
+//   store<Shape>(thread, begin, count, element_at, source_of)
+//                         writes a tile, given each output's element and where that came from
 #pragma once
 
-#include "binnacle/sort/detail/buffers.hpp"
+#include "binnacle/partition/detail/buffers.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/detail/merge_path.hpp"
 
@@ -30,7 +35,7 @@ struct FindMergePaths {
 template <class Tuning, class Merge>
 struct MergeTiles {
   using Element = typename Merge::Element;
-  using Shape = typename SortTuning<Tuning>::template Merge<sizeof(Element)>;
+  using Shape = typename SortTuning<Tuning>::template MergeShape<sizeof(Element)>;
   struct Scratch {
     Slot<Element> elements[Shape::tile];
     std::uint16_t sources[Shape::tile];
@@ -86,7 +91,7 @@ struct MergeTiles {
 
 template <class Tuning, class Element>
 Count merge_tiles(Count n) {
-  return ceil_div<Count>(n, SortTuning<Tuning>::template Merge<sizeof(Element)>::tile);
+  return ceil_div<Count>(n, SortTuning<Tuning>::template MergeShape<sizeof(Element)>::tile);
 }
 
 /// `starts` has room for merge_tiles(n). Each pair of runs begins at a multiple of the tile.

@@ -1,6 +1,16 @@
-// Radix sort with one histogram up front and one kernel a pass. A tile learns where its digits go
-// by looking back at the tiles before it. Tiles are numbered by an atomic ticket, so every tile
-// that a team waits for has a team that is running.
+// A radix sort that counts the digits of all places in one read, and then takes one kernel per
+// pass.
+//
+// To move its tile, a team must know how many elements of the earlier tiles have each digit. It
+// finds that by a look-back. Every tile publishes a word per digit, twice. First comes its own
+// count. Later comes an inclusive count, which is where the next tile's elements with that digit
+// go. A team adds up the words of the tiles before its own, back to the nearest inclusive one:
+//
+//   tile              0             1              2       3       4
+//   word of a digit   inclusive 7   inclusive 12   own 3   own 6   starts at 6 + 3 + 12
+//
+// A team waits if a word is not there yet. It draws its tile's number from an atomic counter, the
+// ticket. So every tile that it waits for has a team that is already running.
 #pragma once
 
 #include "binnacle/sort/detail/count_digits.hpp"
@@ -9,16 +19,16 @@
 
 namespace binnacle::detail {
 
-/// A tile's word for one digit: a 2-bit tag above a 30-bit count. The tag says if the count is the
-/// tile's own or includes all before it. Inclusive tags alternate between passes, so the words are
-/// cleared once a sort.
+/// A tile's word for one digit: a tag of 2 bits above a count of 30 bits. The tag says whether the
+/// count is the tile's own or inclusive. Passes alternate between two inclusive tags. So a word
+/// that the pass before left reads as not ready, and the words are cleared only once per sort.
 struct LookBackWord {
   static constexpr int count_bits = 30;
   static constexpr std::uint32_t count_mask = (1U << count_bits) - 1;
   static constexpr std::uint32_t own_tag = 1;
   std::uint32_t inclusive_tag;
 
-  BINNACLE_INLINE explicit LookBackWord(int hop) : inclusive_tag(2 + hop % 2) {}
+  BINNACLE_INLINE explicit LookBackWord(int passes_before) : inclusive_tag(2 + passes_before % 2) {}
   BINNACLE_INLINE static std::uint32_t own(int count) { return own_tag << count_bits | count; }
   BINNACLE_INLINE std::uint32_t inclusive(std::uint32_t count) const {
     return inclusive_tag << count_bits | (count & count_mask);
@@ -34,8 +44,9 @@ struct LookBackWord {
 /// Wider words would slow every pass, so longer inputs take reduce-then-scan.
 inline constexpr Count longest_onesweep = Count{1} << LookBackWord::count_bits;
 
-/// The words that start at zero: the seen bits, the counters of steps, a ticket per place, and the
-/// digit counts.
+/// The 64-bit words that must be zero when a sort starts:
+///
+///   | seen bits (2) | counters of steps (1) | a ticket per place | digit counts per place |
 struct OnesweepState {
   std::uint64_t* words;
   int places;
@@ -49,15 +60,15 @@ struct OnesweepState {
 
 template <class Tuning, class AnyBuffers>
 struct OnesweepPass {
-  using Shape = typename SortTuning<Tuning>::template Pass<AnyBuffers::bytes>;
+  using Shape = typename PartitionTuning<Tuning>::template PassShape<AnyBuffers::bytes>;
   using Scatter = TileScatter<Tuning, Shape, typename AnyBuffers::AnyMove,
                               WindowDigits<typename AnyBuffers::Key>>;
   struct Scratch {
     typename Scatter::Scratch scatter;
     /// Kept here and not in registers, which the keys need.
     Slot<typename AnyBuffers::AnyMove> move;
-    /// The number of passes so far, or -1 if this one is skipped.
-    int hop;
+    /// The number of passes that ran before this one, or -1 if this one is skipped.
+    int passes_before;
     int tile;
   };
 
@@ -66,12 +77,12 @@ struct OnesweepPass {
   int place;
   std::uint64_t* ticket;
   const std::uint64_t* counts;
-  /// A row of words a tile.
-  std::uint32_t* status;
+  /// A row of `1 << plan.width` LookBackWords per tile.
+  std::uint32_t* look_back_words;
 
   /// The pass of another place, if this is the one of place 0.
   BINNACLE_INLINE OnesweepPass at(int other) const {
-    return {plan, n, other, ticket + other, counts + (other << plan.width), status};
+    return {plan, n, other, ticket + other, counts + (other << plan.width), look_back_words};
   }
 
   template <class Team>
@@ -87,21 +98,22 @@ struct OnesweepPass {
       scratch.tile = static_cast<int>(Kokkos::atomic_fetch_add(ticket, std::uint64_t{1}));
     if (thread == Shape::threads - 1) {
       const std::uint64_t active = plan.active_places();
-      scratch.hop = (active >> place & 1) != 0 ? plan.hop_of(active, place) : -1;
+      scratch.passes_before = (active >> place & 1) != 0 ? plan.passes_before(active, place) : -1;
       scratch.move = plan.move_at(active, place);
     }
     barrier<Shape>(team);
-    if (scratch.hop < 0 || Count{scratch.tile} * Shape::tile >= n) return false;
+    if (scratch.passes_before < 0 || Count{scratch.tile} * Shape::tile >= n) return false;
     const int fan = plan.fan_at(place);
     const auto own_word = [&](int digit) {
-      return status + (Count{scratch.tile} << plan.width) + digit;
+      return look_back_words + (Count{scratch.tile} << plan.width) + digit;
     };
 
+    // Tile 0 publishes no own count, because a look-back must not go past it.
     const auto counted = [&](int digit, int count) {
       if (scratch.tile > 0) polled_device_store(own_word(digit), LookBackWord::own(count));
     };
     const auto settle = [&] {
-      const LookBackWord word(scratch.hop);
+      const LookBackWord word(scratch.passes_before);
       const int tile = scratch.tile;
       for (int digit = thread; digit < fan; digit += Shape::threads) {
         const std::uint32_t before = tile > 0 ? look_back(word, tile, digit) : start_of(digit);
@@ -118,19 +130,21 @@ struct OnesweepPass {
   }
 
  private:
+  // Where the first tile's elements with that digit go.
   BINNACLE_INLINE std::uint32_t start_of(int digit) const {
     std::uint64_t start = 0;
     for (int lower = 0; lower < digit; ++lower) start += counts[lower];
     return static_cast<std::uint32_t>(start);
   }
 
-  // Reads several tiles at once, since at full speed many are between their two words.
+  // Where those of a later tile go. It reads the words of several tiles at once, since at full
+  // speed many of them have published only their own count.
   BINNACLE_INLINE std::uint32_t look_back(const LookBackWord& word, int tile, int digit) const {
     constexpr int window = SortTuning<Tuning>::look_back_window;
     std::uint32_t sum = 0;
     for (int earlier = tile - 1;; earlier -= window) {
       const auto address = [&](int i) {
-        return status + (Count{max(earlier - i, 0)} << plan.width) + digit;
+        return look_back_words + (Count{max(earlier - i, 0)} << plan.width) + digit;
       };
       std::uint32_t found[window];
       BINNACLE_UNROLL
@@ -169,6 +183,7 @@ struct OnesweepSteps {
   }
 };
 
+/// How CountDigits reads a sort's keys. It stores those that were pending.
 template <class Source, class KeySpan>
 struct FirstRead {
   Source source;
@@ -179,7 +194,7 @@ struct FirstRead {
   }
 };
 
-/// Zeroes pairs of words: with one a thread, a GPU clears at half its speed.
+/// Zeroes two words per thread. With one per thread, a GPU clears at half its speed.
 struct ClearPairs {
   struct alignas(16) Pair {
     std::uint64_t words[2];
@@ -192,20 +207,21 @@ template <class Tuning, class AnyBuffers>
 class Onesweep {
   using Pass = OnesweepPass<Tuning, AnyBuffers>;
   using Key = typename AnyBuffers::Key;
-  static constexpr int most_places = ceil_div(bits_of<Key>, SortTuning<Tuning>::digit_bits);
+  static constexpr int most_places = ceil_div(bits_of<Key>, PartitionTuning<Tuning>::digit_bits);
 
  public:
   Onesweep() = default;
   Onesweep(Arena& arena, Count n)
       : n_(n),
         tiles_(ceil_div<Count>(n, Pass::Shape::tile)),
-        words_(arena.take<std::uint64_t>(2 * pairs(SortTuning<Tuning>::digit_bits))) {}
+        words_(arena.take<std::uint64_t>(2 * pairs(PartitionTuning<Tuning>::digit_bits))) {}
 
   template <bool FewLaunches, class Exec, class Source>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const KeyOrder<Key>& order,
            const Source& source) const {
     const OnesweepState state{words_, most_places};
-    const RadixPlan<AnyBuffers> plan(buffers, order, SortTuning<Tuning>::digit_bits, state.seen());
+    const RadixPlan<AnyBuffers> plan(buffers, order, PartitionTuning<Tuning>::digit_bits,
+                                     state.seen());
     using Read = FirstRead<Source, typename AnyBuffers::KeySpan>;
     call.for_each("clear", pairs(plan.width), ClearPairs{words_});
     call.teams("histogram", stream_teams<Tuning>(call.exec(), n_),
@@ -214,11 +230,11 @@ class Onesweep {
                                               order,
                                               plan.places,
                                               plan.width,
-                                              plan.step,
+                                              plan.spacing,
                                               state.counts(),
                                               state.seen()});
-    auto* const status = reinterpret_cast<std::uint32_t*>(words_ + state_size());
-    const Pass first{plan, n_, 0, state.tickets(), state.counts(), status};
+    auto* const look_back_words = reinterpret_cast<std::uint32_t*>(words_ + state_size());
+    const Pass first{plan, n_, 0, state.tickets(), state.counts(), look_back_words};
     if constexpr (FewLaunches) {
       // A wave has four teams per multiprocessor.
       const Count league = ceil_div<Count>(Tuning::wave(call.exec()) * Pass::Shape::resident, 4);
@@ -232,13 +248,14 @@ class Onesweep {
   }
 
  private:
-  // Rounded up, so that each row of status words starts a cache line.
+  // Rounded up, so that each row of look-back words starts a cache line.
   static Count state_size() {
-    return ceil_div<Count>(OnesweepState::size(most_places, SortTuning<Tuning>::digit_bits), 32) *
+    return ceil_div<Count>(OnesweepState::size(most_places, PartitionTuning<Tuning>::digit_bits),
+                           32) *
            32;
   }
 
-  /// The 16-byte pairs of words that the state and the status take.
+  /// The 16-byte pairs that the state and the look-back words take.
   Count pairs(int width) const { return state_size() / 2 + ceil_div<Count>(tiles_ << width, 4); }
 
   Count n_ = 0;

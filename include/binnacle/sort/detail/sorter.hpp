@@ -1,5 +1,17 @@
-// Chooses a sort's algorithm, and holds its tables.
+// Chooses a sort's algorithm, and holds its tables. There are three, and all are stable:
+//
+//   split_sort.hpp         short inputs and wide keys: partitions between sampled keys, and then
+//                          sorts each bucket
+//   onesweep.hpp           narrow keys, where teams may wait for each other: a radix sort with one
+//                          kernel per pass
+//   reduce_then_scan.hpp   narrow keys elsewhere: a radix sort with one partition per pass
+//
+// Each takes its tables from an Arena when it is constructed, and launches its kernels in run().
+// They all get the data as Buffers, which partition/detail/buffers.hpp explains, and the order as a
+// KeyOrder. What the two radix sorts share is in radix_plan.hpp.
 #pragma once
+
+#include <utility>
 
 #include "binnacle/sort/detail/onesweep.hpp"
 #include "binnacle/sort/detail/reduce_then_scan.hpp"
@@ -22,36 +34,38 @@ class Sorter {
     arena.overlay([&](Arena& shared) {
       if (method_ == Method::split) split_ = {exec, shared, n};
       if (method_ == Method::reduce_then_scan) reduce_then_scan_ = {exec, shared, n};
-      if constexpr (Tuning::look_back) {
+      if constexpr (Tuning::teams_may_wait) {
         if (method_ == Method::onesweep) onesweep_ = {shared, n};
       }
       return 0;
     });
   }
 
-  /// The best place for pending keys: the one from which the passes end in the result.
-  Place place_for_pending_keys() const {
+  /// The buffer in which pending keys should start, so that the last pass ends in the result.
+  Buffer buffer_for_pending_keys() const {
     const bool radix = method_ == Method::onesweep || method_ == Method::reduce_then_scan;
-    return radix && passes() % 2 == 1 ? Place::spare : Place::result;
+    return radix && passes() % 2 == 1 ? Buffer::spare : Buffer::result;
   }
 
-  /// A sort that mostly stands by behind a shut gate asks for `FewLaunches`.
+  /// Sorts into the result buffers. With `FewLaunches`, onesweep runs all its passes in one launch.
+  /// That suits a call whose gate is usually shut, since a launch takes time even then.
   template <bool FewLaunches = false, class Exec, class Source = StoredKeys>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source = {}) const {
+    // With nothing to sort by, the data only has to reach the result.
     if (method_ == Method::none) {
       store_keys(call, source, buffers.keys, n_);
       copy_back<Tuning>(call, RadixPlan<AnyBuffers>(buffers, order_, 1, nullptr), n_);
     }
     if (method_ == Method::split) split_.run(call, buffers, order_, source);
     if (method_ == Method::reduce_then_scan) reduce_then_scan_.run(call, buffers, order_, source);
-    if constexpr (Tuning::look_back) {
+    if constexpr (Tuning::teams_may_wait) {
       if (method_ == Method::onesweep)
         onesweep_.template run<FewLaunches>(call, buffers, order_, source);
     }
   }
 
  private:
-  int passes() const { return ceil_div(order_.bits(), SortTuning<Tuning>::digit_bits); }
+  int passes() const { return ceil_div(order_.bits(), PartitionTuning<Tuning>::digit_bits); }
 
   Method choose(Algorithm algorithm) const {
     if (n_ == 0 || order_.bits() == 0) return Method::none;
@@ -59,7 +73,8 @@ class Sorter {
                                               passes() > SortTuning<Tuning>::most_radix_passes)) {
       return Method::split;
     }
-    return Tuning::look_back && n_ <= longest_onesweep && algorithm != Algorithm::reduce_then_scan
+    return Tuning::teams_may_wait && n_ <= longest_onesweep &&
+                   algorithm != Algorithm::reduce_then_scan
                ? Method::onesweep
                : Method::reduce_then_scan;
   }
@@ -69,7 +84,19 @@ class Sorter {
   Method method_;
   SplitSort<Tuning, AnyBuffers> split_;
   ReduceThenScan<Tuning, AnyBuffers> reduce_then_scan_;
-  std::conditional_t<Tuning::look_back, Onesweep<Tuning, AnyBuffers>, NoScratch> onesweep_;
+  std::conditional_t<Tuning::teams_may_wait, Onesweep<Tuning, AnyBuffers>, NoScratch> onesweep_;
 };
+
+/// Carves the spare buffers and the Sorter for a sort whose result is `keys` and `values`, and
+/// returns the Buffers and the Sorter. The sort is in place unless the caller sets another start.
+template <class Tuning, class Exec, class KeySpan, class ValueSpan>
+auto carve_sorter(Call<Exec>& call, Count n, const KeySpan& keys, const ValueSpan& values,
+                  const KeyOrder<typename KeySpan::value_type>& order, Algorithm algorithm) {
+  return call.carve([&](Arena& arena) {
+    const auto buffers = in_place(arena, n, keys, values);
+    return std::pair(buffers, Sorter<Tuning, Buffers<KeySpan, ValueSpan>>(call.exec(), arena, n,
+                                                                          order, algorithm));
+  });
+}
 
 }  // namespace binnacle::detail

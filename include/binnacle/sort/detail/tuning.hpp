@@ -1,9 +1,8 @@
-// The team sizes, digit bits and cut-overs of the sorts. A shape that depends on an element takes
-// its size in bytes.
+// The team sizes and cut-overs of the sorts. A shape that depends on an element takes its size in
+// bytes. The digit bits and the shape of a usual pass are in partition/detail/tuning.hpp.
 #pragma once
 
-#include "binnacle/team/detail/tuning.hpp"
-#include "binnacle/team/rank.hpp"
+#include "binnacle/partition/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -12,73 +11,62 @@ struct SortTuning;
 
 template <class Warp>
 struct SortTuning<GpuTuning<Warp>> {
-  static constexpr Ranking ranking = Ranking::match;
-  static constexpr int digit_bits = 8;
-
-  /// A pass that partitions by a digit.
+  /// The teams of short_radix.hpp, where the time of one tile matters more than the throughput. The
+  /// shortest inputs have smaller tiles, which spread them over the device.
   template <int Bytes>
-  using Pass = std::conditional_t<(Bytes > 4), Shape<Warp, 384, 14, 2>, Shape<Warp, 256, 36, 2>>;
-  /// The same for short inputs, where the time of one tile matters more than the throughput. The
-  /// shortest have smaller tiles, which spread them over the device.
-  template <int Bytes>
-  using ShortPass = Shape<Warp, 1024, (Bytes > 4 ? 4 : 8), 1>;
-  using ShortestPass = Shape<Warp, 512, 2, 2>;
-  /// Earlier tiles that a look-back reads at once.
+  using ShortPassShape = Shape<Warp, 1024, (Bytes > 4 ? 4 : 8), 1>;
+  using ShortestPassShape = Shape<Warp, 512, 2, 2>;
+  /// The number of earlier tiles that onesweep's look-back reads at once.
   static constexpr int look_back_window = 4;
 
-  /// The sort of one bucket.
-  using Bucket = Shape<Warp, 384, 11, 2>;
-  /// The size that buckets aim at, the largest that is not split again, and the largest mean size
-  /// that is accepted to save a level.
+  /// The team that sorts one bucket of a split sort, or one sample.
+  using BucketShape = Shape<Warp, 384, 11, 2>;
+  /// The size that a split aims at for its buckets.
   static constexpr Count bucket_target = 2048;
-  static constexpr Count bucket_limit = Bucket::tile;
-  static constexpr Count bucket_mean_limit = Bucket::tile;
+  /// A larger bucket is split again, if a level is left.
+  static constexpr Count bucket_limit = BucketShape::tile;
+  /// A further level is added only if the buckets would on average be larger than this.
+  static constexpr Count bucket_mean_limit = BucketShape::tile;
   static constexpr int samples_per_bucket = 32;
   /// A bucket with a fuller interpolation bin is sorted by merging.
   static constexpr unsigned fullest_bin = 48;
   /// Keys that need more radix passes than this are split instead.
   static constexpr int most_radix_passes = 4;
 
+  /// The team that merge sorts a tile, or merges one.
   template <int Bytes>
-  using Merge = Shape<Warp, 256,
-                      (Bytes <= 4    ? 17
-                       : Bytes <= 8  ? 13
-                       : Bytes <= 16 ? 9
-                                     : 5),
-                      3>;
+  using MergeShape = Shape<Warp, 256,
+                           (Bytes <= 4    ? 17
+                            : Bytes <= 8  ? 13
+                            : Bytes <= 16 ? 9
+                                          : 5),
+                           3>;
 
-  /// Telling the keys that stay from those that move. Fewer keys than `least_sifted` are sorted
-  /// sooner without that.
-  using Sift = Shape<Warp, 256, 11, 5>;
-  static constexpr Count least_sifted = 1 << 24;
+  /// The team of nearly_sorted.hpp that tells the keys that stay from those that move.
+  using SetAsideShape = Shape<Warp, 256, 11, 5>;
+  /// With fewer keys than this, the usual sort is faster even if they are nearly in order.
+  static constexpr Count least_nearly_sorted = 1 << 24;
 };
 
 template <>
 struct SortTuning<PortableTuning> : SortTuning<GpuTuning<OneLane>> {
-  static constexpr Ranking ranking = Ranking::counters;
-  static constexpr int digit_bits = 5;
   template <int Bytes>
-  using Pass = PortableTuning::Team<(Bytes > 4 ? 13 : 19), 3>;
-  template <int Bytes>
-  using ShortPass = PortableTuning::Team<7, 3>;
-  using ShortestPass = ShortPass<4>;
-  using Bucket = PortableTuning::Team<15, 2>;
-  static constexpr Count bucket_limit = Bucket::tile;
-  static constexpr Count bucket_mean_limit = Bucket::tile;
+  using ShortPassShape = PortableTuning::Team<7, 3>;
+  using ShortestPassShape = ShortPassShape<4>;
+  using BucketShape = PortableTuning::Team<15, 2>;
+  static constexpr Count bucket_limit = BucketShape::tile;
+  static constexpr Count bucket_mean_limit = BucketShape::tile;
 };
 
 template <>
 struct SortTuning<HostTuning> {
-  static constexpr int digit_bits = 8;
   template <int Bytes>
-  using Pass = HostTuning::Stream;
+  using ShortPassShape = HostTuning::Stream;
+  using ShortestPassShape = HostTuning::Stream;
+  using BucketShape = HostTuning::Stream;
+  using SetAsideShape = HostTuning::Stream;
   template <int Bytes>
-  using ShortPass = HostTuning::Stream;
-  using ShortestPass = HostTuning::Stream;
-  using Bucket = HostTuning::Stream;
-  using Sift = HostTuning::Stream;
-  template <int Bytes>
-  using Merge = HostTuning::Stream;
+  using MergeShape = HostTuning::Stream;
 
   /// A bucket and its copy should fit the second-level cache.
   static constexpr Count bucket_target = 8192;
