@@ -22,15 +22,19 @@ TEST_CASE("bin_graph shares the memory of the bins") {
 
 TEST_CASE("spmv with deposit_matrix deposits and its transpose interpolates") {
   Random random(15);
-  const Size n = 500;
-  ReferenceMesh<3> mesh{unit_grid<3>({5, 4, 2}, 5), {}};
-  const auto points = eighths(random, n, mesh.grid);
-  const auto memory = to_device(points);
-  const auto weights = random_below<double>(random, 2 * n, 9);
+  ReferenceMesh<3> mesh;
   for (int number = 0; number < 12; ++number) {
+    CAPTURE(number);
+    // On an axis of two cells, a cloud wraps onto itself.
+    mesh.grid = unit_grid<3>({5, 4, number < 4 ? 6 : 2}, 5);
     mesh.options.scheme = schemes[number % 4];
     mesh.options.centering[number % 3] = number < 4 ? Centering::cell : Centering::node;
     mesh.options.ghosts = number / 8;
+    const bool exact = is_exact_on_eighths(mesh.options.scheme);
+    const Size n = exact ? 3000 : 500;
+    const auto points = eighths(random, n, mesh.grid);
+    const auto memory = to_device(points);
+    const auto weights = random_below<double>(random, 2 * n, 9);
     const Points x(memory.data(), n);
     const auto matrix =
         number < 4 ? binnacle::kernels::deposit_matrix(Exec(), x, mesh.grid, mesh.options.scheme)
@@ -41,18 +45,19 @@ TEST_CASE("spmv with deposit_matrix deposits and its transpose interpolates") {
     auto expected = mesh.deposit(points, {weights.begin(), weights.begin() + n});
     const auto second = mesh.deposit(points, {weights.begin() + n, weights.end()});
     expected.insert(expected.end(), second.begin(), second.end());
-    REQUIRE(distance(to_host(fields), expected) < 1e-11);
+    REQUIRE(distance(to_host(fields), expected) <= (exact ? 0 : 1e-11));
 
     const auto levels = random_below<double>(random, mesh.size(), 9);
     const auto on_grid = to_device(levels);
     const Vectors at_particles("at_particles", n, 1);
     KokkosSparse::spmv("T", 1.0, matrix, Vectors(on_grid.data(), mesh.size(), 1), 0.0,
                        at_particles);
-    REQUIRE(distance(to_host(at_particles), mesh.interpolate(points, levels)) < 1e-12);
+    REQUIRE(distance(to_host(at_particles), mesh.interpolate(points, levels)) <=
+            (exact ? 0 : 1e-12));
   }
   mesh.options.accumulate = true;
   REQUIRE_THROWS_WITH(
-      binnacle::kernels::deposit_matrix(Exec(), Points(memory.data(), n), mesh.grid, mesh.options),
+      binnacle::kernels::deposit_matrix(Exec(), Points("x", 1), mesh.grid, mesh.options),
       mentions("takes neither `accumulate`"));
 }
 

@@ -54,6 +54,42 @@ void check_deposit(On&& on, Random& random, MeshCase<D> given) {
           -1);
 }
 
+/// With points on eighths and whole weights, neither kind of deposit may round at all.
+template <int D, class On>
+void check_unrounded(On&& on, Random& random, MeshCase<D> given) {
+  DepositOptions& options = given.mesh.options;
+  if (!is_exact_on_eighths(options.scheme)) return;
+  const int components = given.components;
+  CAPTURE(D, given.n(), given.mesh.size(), components, given.layout, options.scheme,
+          options.ghosts);
+  const auto weights = random_below<double>(random, given.n() * components, 9, -2);
+  const auto before = random_below<double>(random, given.mesh.size() * components, 9, 1);
+  const auto expected =
+      onto(given.mesh.deposit(given.points, weights, components), before, options);
+  for (const bool reproducible : {false, true}) {
+    CAPTURE(reproducible);
+    options.reproducible = reproducible;
+    REQUIRE(first_difference(deposited(on, given, weights, before), expected) == -1);
+  }
+}
+
+template <int D, class On>
+void check_unrounded_in_any_order(On&& on, Random& random, Size n, const Grid<D>& grid) {
+  MeshCase<D> given(random, 0, 0, 1);
+  given.components = 1;
+  given.points = eighths(random, n, grid);
+  for (const bool sorted : {false, true}) {
+    CAPTURE(sorted);
+    auto* const rows = reinterpret_cast<std::array<double, D>*>(given.points.data());
+    if (sorted) std::sort(rows, rows + n);
+    if (sorted && n > 0) given.points[n / 2 * D] = NAN;
+    for (const Scheme scheme : schemes) {
+      given.mesh = {grid, {scheme}};
+      check_unrounded(on, random, given);
+    }
+  }
+}
+
 /// A product that no compiler fuses with a sum.
 double times(double a, double b) {
   const volatile double product = a * b;
@@ -122,6 +158,20 @@ TUNED_TEST_CASE("deposit follows the B-splines with any options and layout") {
   for (const Size few : {0, 1}) check_deposit(f.on, f.random, MeshCase<2>(f.random, 3, few, 50));
 }
 
+TUNED_TEST_CASE("deposit is exact on eighths of a cell in any order") {
+  FIXTURE(f);
+  const Size n = std::min<Size>(f.many, 20'000);
+  check_unrounded_in_any_order(f.on, f.random, n, unit_grid<3>({20, 9, 33}, 5));
+  check_unrounded_in_any_order(f.on, f.random, n, unit_grid<3>({1, 2, 1}, 3));
+  check_unrounded_in_any_order(f.on, f.random, n, unit_grid<2>({7, 90}, 0));
+  check_unrounded_in_any_order(f.on, f.random, 0, unit_grid<2>({2, 2}, 0));
+  for (int number = 0; number < 8; ++number) {
+    check_unrounded(f.on, f.random, MeshCase<1>(f.random, number, 500, 900).on_eighths());
+    check_unrounded(f.on, f.random, MeshCase<2>(f.random, number, 500, 50).on_eighths());
+    check_unrounded(f.on, f.random, MeshCase<3>(f.random, number, 500, 14).on_eighths());
+  }
+}
+
 TEST_CASE("deposit shares many particles among threads on small and large fields") {
   Fixture<Usual> f;
   for (int number = 0; number < 8; ++number) {
@@ -131,6 +181,7 @@ TEST_CASE("deposit shares many particles among threads on small and large fields
     given.components = 1;
     given.points = eighths(f.random, 17'000, given.mesh.grid, 12);
     check_deposit(f.on, f.random, given);
+    if (number < 4) check_unrounded(f.on, f.random, given);
   }
 }
 

@@ -8,24 +8,31 @@ using namespace test;
 
 namespace {
 
+/// With `exact`, the points move to eighths and the other numbers are whole, so nothing may round.
 template <int D>
-void check_interpolations(Random& random, MeshCase<D> given) {
+void check_interpolations(Random& random, MeshCase<D> given, bool exact = false) {
+  if (exact) given = given.on_eighths();
+  const double tolerance = exact ? 0 : 1e-12;
+  const auto numbers = [&](Size count) {
+    return exact ? random_below<double>(random, count, 9, -8) : random_reals(random, count, -1, 1);
+  };
   given.mesh.options.reproducible = random() % 3 == 0;
   const ReferenceMesh<D>& mesh = given.mesh;
   const std::vector<double>& points = given.points;
   const int components = given.components;
-  CAPTURE(D, mesh.size(), components, given.layout, mesh.options.scheme, mesh.options.ghosts);
+  CAPTURE(D, mesh.size(), components, given.layout, mesh.options.scheme, mesh.options.ghosts,
+          exact);
   const Size size = given.n() * components;
-  const auto samples = random_reals(random, mesh.size() * components, -1, 1);
+  const auto samples = numbers(mesh.size() * components);
   const StridedField<D> field(mesh, samples, given.layout);
   const DeviceRows x(points, D);
-  const auto before = random_reals(random, size, -1, 1);
+  const auto before = numbers(size);
   const DeviceRows values(before, components);
   binnacle::interpolate(Exec(), x.view, mesh.grid, field.view, values.view, mesh.options);
   const auto expected = mesh.interpolate(points, samples, components);
-  REQUIRE(distance(to_host(values.memory), onto(expected, before, mesh.options)) < 1e-12);
+  REQUIRE(distance(to_host(values.memory), onto(expected, before, mesh.options)) <= tolerance);
 
-  const auto old_slopes = random_reals(random, size * D, -1, 1);
+  const auto old_slopes = numbers(size * D);
   const auto memory = to_device(old_slopes);
   const Kokkos::View<double***, Kokkos::LayoutRight, Memory> gradients(memory.data(), given.n(),
                                                                        components, D);
@@ -35,7 +42,7 @@ void check_interpolations(Random& random, MeshCase<D> given) {
     const auto along = mesh.interpolate(points, samples, components, axis);
     for (Size i = 0; i < size; ++i) slopes[i * D + axis] = along[i];
   }
-  REQUIRE(distance(to_host(memory), onto(slopes, old_slopes, mesh.options)) < 1e-12);
+  REQUIRE(distance(to_host(memory), onto(slopes, old_slopes, mesh.options)) <= tolerance);
 }
 
 double dot(const std::vector<double>& a, const std::vector<double>& b) {
@@ -46,10 +53,11 @@ double dot(const std::vector<double>& a, const std::vector<double>& b) {
 
 TEST_CASE("interpolate and its gradient follow the B-splines with any options and layout") {
   Random random(41);
-  for (int number = 0; number < 64; ++number) {
-    check_interpolations(random, MeshCase<1>(random, number, 300, 40));
-    check_interpolations(random, MeshCase<2>(random, number, 150, 9));
-    check_interpolations(random, MeshCase<3>(random, number, 60, 5));
+  for (int number = 0; number < 88; ++number) {
+    const bool exact = number >= 64 && is_exact_on_eighths(schemes[number % 4]);
+    check_interpolations(random, MeshCase<1>(random, number, 300, 40), exact);
+    check_interpolations(random, MeshCase<2>(random, number, 150, 9), exact);
+    check_interpolations(random, MeshCase<3>(random, number, 60, 5), exact);
   }
   check_interpolations(random, MeshCase<3>(random, 0, 0, 5));
 }

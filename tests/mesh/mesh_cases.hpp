@@ -87,6 +87,12 @@ struct MeshCase {
   }
 
   Size n() const { return static_cast<Size>(points.size()) / D; }
+
+  MeshCase on_eighths() const {
+    MeshCase moved = *this;
+    for (double& x : moved.points) x = std::floor(8 * x) / 8;
+    return moved;
+  }
 };
 
 /// What a call leaves that computes `result`.

@@ -52,6 +52,10 @@ std::vector<double> eighths(Random& random, Size n, const Grid<D>& grid, int bey
   });
 }
 
+/// Whether a double holds a scheme's shares of points on eighths. With small whole weights, every
+/// sum is then exact in any order.
+inline bool is_exact_on_eighths(Scheme scheme) { return scheme != Scheme::piecewise_cubic; }
+
 /// Samples are numbered with x slowest, and the components of one are neighbors.
 template <int D>
 struct ReferenceMesh {
