@@ -6,15 +6,13 @@ using namespace test;
 
 namespace {
 
-using Table2 = decltype(DeviceRows::view);
-
 // [current]
 // The current of charges that move by less than a cell, by Esirkepov's method for cloud-in-cell.
 // Cells are 1 wide and the step takes a time of 1. Charge lives on the nodes, and each component of
 // the current half a cell further along its own axis.
 struct Current {
-  Table2 moves;
-  Array<double> charges;
+  Kokkos::View<const double**, Kokkos::LayoutRight> moves;
+  Kokkos::View<const double*> charges;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i, const binnacle::Stencil<2>& around) const {
     // The share of the node that is `step` from the cell's lower edge, before or after the move.
@@ -69,8 +67,8 @@ TUNED_TEST_CASE("a current from deposit_stencil keeps the continuity equation") 
       CAPTURE(side, reproducible);
       options.reproducible = reproducible;
       const auto& ws = f.on;
-      const Table2 x = positions.view;
-      const Table2 moves = moved.view;
+      const auto x = positions.view;
+      const auto moves = moved.view;
       const auto charges = to_device(weights);
       // [deposit_current]
       const Kokkos::View<double** [2], Kokkos::LayoutRight> current("current", side, side + 1);
