@@ -13,6 +13,10 @@ using Points = decltype(StepParticles::x);
 /// Three components per particle or per cell.
 using Vectors = Points;
 
+/// A share is rounded relative to its whole weight. So a cell that gets only tiny shares has few
+/// correct digits.
+constexpr double deposit_slack = 1e-11;
+
 /// The cells that a point touches along each axis of a periodic unit cube, and their shares.
 template <int Width>
 struct PlainCloud {
@@ -209,7 +213,7 @@ class MassRace {
     const auto ours = array<double>(input_.grid.num_cells());
     const double ms = time_ms([&] { deposit(ours, reproducible); });
     const double peer_ms = time_ms(run_peer);
-    require_close(ours, theirs_);
+    require_close(ours, theirs_, deposit_slack);
     return {input_.n(), ms, {peer, peer_ms}, input_.name};
   }
 
@@ -239,7 +243,7 @@ Row current_race(const Input& input, bool own_stencil) {
     Kokkos::parallel_for("bench::deposit", Rows<Exec>(0, input.n()),
                          CurrentByAtomics{input.x, weights, theirs, input.side()});
   });
-  require_close(flat(ours), flat(theirs));
+  require_close(flat(ours), flat(theirs), deposit_slack);
   return {input.n(), ms, {"81 atomic adds", peer_ms}, input.name};
 }
 

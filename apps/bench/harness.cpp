@@ -81,10 +81,10 @@ void require_same_bytes(const void* ours, const void* theirs, std::size_t bytes)
       static_cast<Size>(bytes / 4), KOKKOS_LAMBDA(Size i, Size & count) { count += a[i] != b[i]; });
 }
 
-void require_close(const Array<double>& ours, const Array<double>& theirs) {
+void require_close(const Array<double>& ours, const Array<double>& theirs, double slack) {
   require_none(
       static_cast<Size>(ours.size()), KOKKOS_LAMBDA(Size i, Size & count) {
-        count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i) + 1e-11);
+        count += !(::fabs(ours(i) - theirs(i)) <= 1e-8 * theirs(i) + slack);
       });
 }
 

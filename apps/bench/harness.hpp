@@ -95,8 +95,9 @@ void require_same(const Array<T>& ours, const Array<T>& theirs) {
   require_same_bytes(ours.data(), theirs.data(), ours.size() * sizeof(T));
 }
 
-/// Throws unless two arrays of sums of positive numbers agree but for rounding.
-void require_close(const Array<double>& ours, const Array<double>& theirs);
+/// Throws unless two arrays of sums of positive numbers agree but for rounding. That is relative to
+/// each sum, and `slack` is an absolute difference that is allowed besides.
+void require_close(const Array<double>& ours, const Array<double>& theirs, double slack = 0);
 
 template <class T>
 Array<T> array(Size n) {
