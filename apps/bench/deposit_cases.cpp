@@ -17,14 +17,16 @@ using Vectors = Points;
 /// correct digits.
 constexpr double deposit_slack = 1e-11;
 
-/// The cells that a point touches along each axis of a periodic unit cube, and their shares.
-template <int Width>
+/// The cells that a point touches along each axis of a periodic unit cube, and their shares. A
+/// `Side` that is not 0 is the cube's, and a power of two.
+template <int Width, int Side = 0>
 struct PlainCloud {
   int side;
   int cells[3][Width];
   double shares[3][Width];
 
-  KOKKOS_FUNCTION PlainCloud(const Points& x, int i, int cube_side) : side(cube_side) {
+  KOKKOS_FUNCTION PlainCloud(const Points& x, int i, int cube_side)
+      : side(Side > 0 ? Side : cube_side) {
     for (int d = 0; d < 3; ++d) {
       // A point is less than a cell outside the box, so this is positive.
       const double t = x(i, d) * side + (Width == 2 ? 1.5 : 1);
@@ -40,9 +42,10 @@ struct PlainCloud {
       }
       for (int k = 0; k < Width; ++k) {
         const int cell = whole - 2 + k;
-        cells[d][k] = k < Width - 1 && cell < 0 ? cell + side
-                      : k > 0 && cell >= side   ? cell - side
-                                                : cell;
+        cells[d][k] = Side > 0                    ? cell & (Side - 1)
+                      : k < Width - 1 && cell < 0 ? cell + side
+                      : k > 0 && cell >= side     ? cell - side
+                                                  : cell;
       }
     }
   }
@@ -74,6 +77,36 @@ struct EightAtomics {
   }
 };
 
+/// The same for a side that is a power of two and known to the compiler.
+template <int Side>
+struct EightAtomicsOnSide {
+  Points x;
+  Array<double> weights;
+  Array<double> field;
+
+  KOKKOS_FUNCTION void operator()(Size i) const {
+    int first[3];
+    double beyond[3];
+    for (int axis = 0; axis < 3; ++axis) {
+      const double t = x(i, axis) * Side - 0.5;
+      first[axis] = static_cast<int>(::floor(t));
+      beyond[axis] = t - first[axis];
+    }
+    const double weight = weights(i);
+    for (int corner = 0; corner < 8; ++corner) {
+      int id = 0;
+      double share = weight;
+      for (int axis = 0; axis < 3; ++axis) {
+        const int step = corner >> axis & 1;
+        id = id * Side + ((first[axis] + step) & (Side - 1));
+        share *= step != 0 ? beyond[axis] : 1 - beyond[axis];
+      }
+      Kokkos::atomic_add(&field(id), share);
+    }
+  }
+};
+
+template <int Side>
 struct CurrentByAtomics {
   Points x;
   Vectors weights;
@@ -81,7 +114,7 @@ struct CurrentByAtomics {
   int side;
   KOKKOS_FUNCTION void operator()(int i) const {
     const double weight[] = {weights(i, 0), weights(i, 1), weights(i, 2)};
-    PlainCloud<3>(x, i, side).for_each([&](int id, double share) {
+    PlainCloud<3, Side>(x, i, side).for_each([&](int id, double share) {
       for (int c = 0; c < 3; ++c) Kokkos::atomic_add(&field(id, c), weight[c] * share);
     });
   }
@@ -175,17 +208,22 @@ class MassRace {
       : input_(input), weights_(tabulate<double>(input.n(), RandomReal{})) {}
 
   Row against_atomics() {
-    return race("8 atomic adds", [&] {
+    std::vector<Action> peers{[&] {
       Kokkos::deep_copy(Space(), theirs_, 0.0);
       Kokkos::parallel_for("bench::deposit", Rows<Space>(0, input_.n()),
                            EightAtomics{input_.x, weights_, theirs_, input_.side()});
-    });
+    }};
+    // The cases have the larger two sides at their full size, and the smallest in the tests.
+    if (input_.side() == 16) peers.push_back(atomics_on_side<16>());
+    if (input_.side() == 128) peers.push_back(atomics_on_side<128>());
+    if (input_.side() == 512) peers.push_back(atomics_on_side<512>());
+    return race("8 atomic adds", peers);
   }
 
   Row against_scatter_view() {
     Kokkos::View<double*, Space> field = theirs_;
     auto scatter = Kokkos::Experimental::create_scatter_view(field);
-    return race("ScatterView", [&, x = input_.x, weights = weights_, side = input_.side()] {
+    const Action peer = [&, x = input_.x, weights = weights_, side = input_.side()] {
       Kokkos::deep_copy(Space(), field, 0.0);
       scatter.reset_except(field);
       Kokkos::parallel_for("bench::deposit", Rows<Space>(0, x.extent(0)), [=](int i) {
@@ -194,12 +232,12 @@ class MassRace {
         PlainCloud<2>(x, i, side).for_each([&](int id, double share) { to(id) += weight * share; });
       });
       Kokkos::Experimental::contribute(field, scatter);
-    });
+    };
+    return race("ScatterView", {peer});
   }
 
   Row reproducibly() {
-    return race(
-        "binnacle's fast deposit", [&] { deposit(theirs_, false); }, true);
+    return race("binnacle's fast deposit", {[&] { deposit(theirs_, false); }}, true);
   }
 
  private:
@@ -209,11 +247,24 @@ class MassRace {
     binnacle::deposit(workspace_, input_.x, weights_, input_.grid, field, options);
   }
 
-  Row race(const std::string& peer, const Action& run_peer, bool reproducible = false) {
+  template <int Side>
+  Action atomics_on_side() const {
+    return [this] {
+      Kokkos::deep_copy(Exec(), theirs_, 0.0);
+      Kokkos::parallel_for("bench::deposit", Range(0, input_.n()),
+                           EightAtomicsOnSide<Side>{input_.x, weights_, theirs_});
+    };
+  }
+
+  /// The fastest of the peer's `forms` counts.
+  Row race(const std::string& peer, const std::vector<Action>& forms, bool reproducible = false) {
     const auto ours = array<double>(input_.grid.num_cells());
     const double ms = time_ms([&] { deposit(ours, reproducible); });
-    const double peer_ms = time_ms(run_peer);
-    require_close(ours, theirs_, deposit_slack);
+    double peer_ms = HUGE_VAL;
+    for (const Action& form : forms) {
+      peer_ms = std::min(peer_ms, time_ms(form));
+      require_close(ours, theirs_, deposit_slack);
+    }
     return {input_.n(), ms, {peer, peer_ms}, input_.name};
   }
 
@@ -238,12 +289,18 @@ Row current_race(const Input& input, bool own_stencil) {
                         {binnacle::Scheme::triangular_cloud});
     }
   });
-  const double peer_ms = time_ms([&] {
-    Kokkos::deep_copy(Exec(), theirs, 0.0);
-    Kokkos::parallel_for("bench::deposit", Rows<Exec>(0, input.n()),
-                         CurrentByAtomics{input.x, weights, theirs, input.side()});
-  });
-  require_close(flat(ours), flat(theirs), deposit_slack);
+  const auto time_peer = [&](const auto& kernel) {
+    const double taken = time_ms([&] {
+      Kokkos::deep_copy(Exec(), theirs, 0.0);
+      Kokkos::parallel_for("bench::deposit", Rows<Exec>(0, input.n()), kernel);
+    });
+    require_close(flat(ours), flat(theirs), deposit_slack);
+    return taken;
+  };
+  double peer_ms = time_peer(CurrentByAtomics<0>{input.x, weights, theirs, input.side()});
+  // This is the only power of two among the sides of these cases at their full size.
+  if (input.side() == 16)
+    peer_ms = std::min(peer_ms, time_peer(CurrentByAtomics<16>{input.x, weights, theirs, 16}));
   return {input.n(), ms, {"81 atomic adds", peer_ms}, input.name};
 }
 
