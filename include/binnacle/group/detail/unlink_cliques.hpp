@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binnacle/group/detail/link_cliques.hpp"
+#include "binnacle/team/detail/last_to_finish.hpp"
 #include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
@@ -39,8 +40,7 @@ struct SumBlocks {
     if (lane == 0 && block < lists.blocks()) lists.block_table[block] = {scanned.before, rows};
     if (team.team_rank() == 0) {
       lists.section_starts[team.league_rank()] = scanned.total;
-      Kokkos::memory_fence();
-      scratch.is_last = Kokkos::atomic_fetch_add(lists.sections_done(), 1U) + 1 == lists.sections();
+      scratch.is_last = is_last_to_finish(lists.sections_done(), lists.sections());
     }
     barrier<Shape>(team);
     if (!scratch.is_last) return;

@@ -12,6 +12,7 @@
 #include "binnacle/sort/detail/partition_tables.hpp"
 #include "binnacle/sort/detail/radix_plan.hpp"
 #include "binnacle/sort/detail/tuning.hpp"
+#include "binnacle/team/detail/last_to_finish.hpp"
 #include "binnacle/team/histogram.hpp"
 
 namespace binnacle::detail {
@@ -61,9 +62,7 @@ struct PartitionCount {
       // written.
       barrier<Shape>(team);
       if (team.team_rank() == 0) {
-        Kokkos::memory_fence();
-        const unsigned counted = Kokkos::atomic_fetch_add(&segment.counted_chunks, 1U) + 1;
-        scratch.last = counted == static_cast<unsigned>(segment.chunks);
+        scratch.last = is_last_to_finish(&segment.counted_chunks, segment.chunks);
         if (scratch.last) segment.counted_chunks = 0;  // for the next pass over the same segment
         Kokkos::memory_fence();
       }
