@@ -18,6 +18,23 @@ struct GridOptions {
   bool clamp = false;
 };
 
+namespace detail {
+
+/// The strides of an array with these extents and no gaps, whose fastest axis has `stride`.
+template <int D>
+Kokkos::Array<Count, D> strides_of(const Kokkos::Array<int, D>& extents, Numbering numbering,
+                                   Count stride) {
+  Kokkos::Array<Count, D> strides{};
+  for (int k = 0; k < D; ++k) {
+    const int axis = numbering == Numbering::x_fastest ? k : D - 1 - k;
+    strides[axis] = stride;
+    stride *= extents[axis];
+  }
+  return strides;
+}
+
+}  // namespace detail
+
 /// A box cut into equal cells. It is made on the host, and copied into kernels.
 template <int D>
 class Grid {
@@ -34,9 +51,9 @@ class Grid {
   Grid(const Box<D>& box, const Kokkos::Array<int, D>& cells, const GridOptions& options = {})
       : box_(box), cells_(cells), options_(options) {
     detail::require_valid("binnacle::Grid", box);
-    const bool x_fastest = options.numbering == Numbering::x_fastest;
-    detail::require(x_fastest || options.numbering == Numbering::x_slowest, "binnacle::Grid",
-                    "there is no numbering ", static_cast<int>(options.numbering));
+    detail::require(
+        options.numbering == Numbering::x_fastest || options.numbering == Numbering::x_slowest,
+        "binnacle::Grid", "there is no numbering ", static_cast<int>(options.numbering));
     double total = 1;
     for (int axis = 0; axis < D; ++axis) {
       detail::require(cells[axis] > 0, "binnacle::Grid", "axis ", axis, " has ", cells[axis],
@@ -47,12 +64,7 @@ class Grid {
     }
     detail::require(total < 0x1p62, "binnacle::Grid", total,
                     " cells are more than an id can tell apart");
-    std::int64_t stride = 1;
-    for (int k = 0; k < D; ++k) {
-      const int axis = x_fastest ? k : D - 1 - k;
-      strides_[axis] = stride;
-      stride *= cells[axis];
-    }
+    strides_ = detail::strides_of<D>(cells, options.numbering, 1);
   }
 
   BINNACLE_INLINE const Box<D>& box() const { return box_; }
@@ -102,7 +114,7 @@ class Grid {
   Box<D> box_;
   Kokkos::Array<int, D> cells_{};
   GridOptions options_;
-  std::int64_t strides_[D];
+  Kokkos::Array<std::int64_t, D> strides_;
   detail::Axis axes_[D];
 };
 

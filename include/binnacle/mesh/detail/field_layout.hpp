@@ -40,7 +40,7 @@ struct FieldLayout {
     FieldLayout layout{{}, 1, 0};
     for (int axis = 0; axis < D; ++axis)
       layout.axes[axis] = {mesh.samples(axis), mesh.lead(axis), mesh.wraps(axis), 0};
-    layout.pack_axes(numbering == Numbering::x_fastest, stride);
+    layout.pack_axes(numbering, stride);
     return layout;
   }
 
@@ -56,18 +56,18 @@ struct FieldLayout {
   FieldLayout packed() const {
     const bool interleaved = component_stride <= min(axes[0].stride, axes[D - 1].stride);
     FieldLayout layout = *this;
-    layout.pack_axes(is_x_fastest(), interleaved ? components : 1);
+    layout.pack_axes(is_x_fastest() ? Numbering::x_fastest : Numbering::x_slowest,
+                     interleaved ? components : 1);
     layout.component_stride = interleaved ? 1 : samples();
     return layout;
   }
 
  private:
-  void pack_axes(bool x_fastest, Count stride) {
-    for (int k = 0; k < D; ++k) {
-      SampleAxis& axis = axes[x_fastest ? k : D - 1 - k];
-      axis.stride = stride;
-      stride *= axis.samples;
-    }
+  void pack_axes(Numbering numbering, Count stride) {
+    Kokkos::Array<int, D> extents{};
+    for (int axis = 0; axis < D; ++axis) extents[axis] = axes[axis].samples;
+    const auto strides = strides_of<D>(extents, numbering, stride);
+    for (int axis = 0; axis < D; ++axis) axes[axis].stride = strides[axis];
   }
 };
 
