@@ -38,8 +38,7 @@ void deposit(On&& on, const Positions& positions, const Weights& weights, const 
   call.require_size("weights", rows_of(weights), "positions", points.n);
   const Mesh<D> mesh(call.name(), grid, options, width_of(options.scheme));
   const FieldLayout<D> layout = layout_of<several>(call, field, grid, mesh);
-  const Clouds<decltype(values_of<double>(weights))> clouds{values_of<double>(weights),
-                                                            mesh.width()};
+  const Clouds<decltype(values_of<double>(weights))> clouds{values_of<double>(weights)};
   call.require(clouds.components() == layout.components, "weights have ", clouds.components(),
                " components, but the field has ", layout.components);
   require_apart(call, "field", field, "positions", positions, "weights", weights);

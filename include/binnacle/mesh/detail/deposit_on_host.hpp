@@ -6,8 +6,6 @@
 // time, and the threads share out the regions of one color after the other. See regions.hpp.
 #pragma once
 
-#include <cmath>
-
 #include "binnacle/group/detail/bin_on_host.hpp"
 #include "binnacle/mesh/detail/cloud.hpp"
 #include "binnacle/mesh/detail/regions.hpp"
@@ -166,7 +164,7 @@ class DepositOnHost {
     const auto fits = [&] {
       return bytes_for([&](Arena& arena) { take(exec, arena, deposit); }) <= room;
     };
-    const double terms = std::pow(deposit.source.span() + 1.0, D) * deposit.layout.components;
+    const double terms = deposit.terms() * deposit.layout.components;
     const auto copies_pay = [&](Count n) {
       return static_cast<double>(threads_ * bytes) <=
              Tuned::copied_bytes_per_term * terms * static_cast<double>(n);
@@ -212,8 +210,7 @@ class DepositOnHost {
 
  private:
   Regions<D> regions_of(const AnyDeposit& deposit) const {
-    return {deposit.layout, deposit.source.span(), min(rows_ / 32, Tuned::most_regions),
-            4 * threads_};
+    return {deposit.layout, deposit.span(), min(rows_ / 32, Tuned::most_regions), 4 * threads_};
   }
 
   template <class Exec>

@@ -180,9 +180,8 @@ void deposit_reproducibly(Call<Exec>& call, AnyDeposit deposit, T* field, bool a
   call.teams("scales", stream_teams<Tuning>(call.exec(), n),
              FindScales<Tuning, AnyDeposit>{deposit, scales, static_cast<unsigned>(coarser)});
   // At an edge, all terms of a particle can go to one sample.
-  const double terms = is_own_stencil<typename AnyDeposit::Source>
-                           ? most_stencil_terms
-                           : std::pow(deposit.mesh.width(), D);
+  const double terms =
+      is_own_stencil<typename AnyDeposit::Source> ? most_stencil_terms : deposit.terms();
   const auto rows = static_cast<Count>(MeshTuning<Tuning>::terms_between_carries / terms);
   for (; totals.first < size; totals.first += totals.size) {
     totals.size = min(totals.size, size - totals.first);

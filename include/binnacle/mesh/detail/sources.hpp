@@ -2,6 +2,8 @@
 // and the user's own stencil.
 #pragma once
 
+#include <cmath>
+
 #include "binnacle/mesh/stencil.hpp"
 
 namespace binnacle::detail {
@@ -52,10 +54,7 @@ struct Clouds {
   static constexpr int batch =
       has_rows ? LargestTerms::count : min(Values::width, LargestTerms::count);
   Values weights;
-  int width;
 
-  /// The distance from the first sample that a particle touches along an axis to the last.
-  int span() const { return width - 1; }
   BINNACLE_INLINE int components() const { return components_of(weights); }
 
   /// Reads the batch that begins with component `begin`. Those past the last are 0.
@@ -87,7 +86,6 @@ template <class F>
 struct OwnStencil {
   F f;
   int reach;
-  int span() const { return 2 * reach; }
 };
 
 template <class Source>
@@ -109,6 +107,18 @@ struct Deposit {
   Deposit part(Count begin, Count most) const {
     return {particles.part(begin, most), source, mesh, layout};
   }
+
+  /// The distance from the first sample that a particle may touch along an axis to the last.
+  int span() const {
+    if constexpr (is_own_stencil<Source>) {
+      return 2 * source.reach;
+    } else {
+      return mesh.width() - 1;
+    }
+  }
+
+  /// The terms of a particle per component, if it adds once to each sample that it may touch.
+  double terms() const { return std::pow(span() + 1.0, D); }
 
   BINNACLE_HOT bool locate(Count row, Footing<D>& footing) const {
     return mesh.locate(particles.point(row), footing);
