@@ -21,11 +21,8 @@ struct StepCounters {
 
 /// The handle that a step gets. Its rank in the league is that of its job.
 template <class Team>
-struct TeamOnJob {
+struct TeamOnJob : LeaguePlace {
   const Team& team;
-  int job;
-  BINNACLE_INLINE int league_rank() const { return job; }
-  BINNACLE_INLINE int league_size() const { return team.league_size(); }
   BINNACLE_INLINE int team_rank() const { return team.team_rank(); }
   BINNACLE_INLINE void team_barrier() const { team.team_barrier(); }
 };
@@ -50,7 +47,8 @@ struct RunSteps {
       const unsigned ticket = scratch.ticket;
       if (ticket >= count * league) return;
       steps(static_cast<int>(ticket / league),
-            TeamOnJob<Team>{team, static_cast<int>(ticket % league)}, scratch.steps);
+            TeamOnJob<Team>{{static_cast<int>(ticket % league), team.league_size()}, team},
+            scratch.steps);
       barrier<Shape>(team);
       if (team.team_rank() != 0) continue;
       Kokkos::memory_fence();
