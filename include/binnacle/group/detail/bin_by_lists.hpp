@@ -64,7 +64,7 @@ class BinByLists {
     call.teams("probe", stream_teams<Tuning>(call.exec(), lists.bins),
                ClearAndProbe<Tuning, AnyProbe>{lists, probe, counters});
     const Count tiles = ceil_div<Count>(lists.n, Link::Shape::tile);
-    call.teams("link", min(tiles, max(tiles / 8, 8 * Tuning::wave(call.exec()))),
+    call.teams("link", short_share_teams<Tuning>(call.exec(), tiles, 8),
                Link{lists, source, keys, usable});
     call.when(usable).teams("sum", lists.sections(), SumBlocks<Tuning>{lists});
     call.teams("unlink", lists.blocks(),

@@ -67,9 +67,9 @@ struct DepositInTiles {
                   const Stretches<AnyDeposit::dimension>& stretches, bool /*overwrite*/) {
     // Short shares keep the teams that run together close in the field.
     const Count tiles = ceil_div<Count>(deposit.particles.n, Kernel::Shape::tile);
-    const Count teams =
-        stretches.starts != nullptr ? tiles : max(tiles / 4, 8 * Tuning::wave(call.exec()));
-    call.teams("tiles", min(tiles, teams), Kernel{deposit, totals, stretches});
+    const Count share = stretches.starts != nullptr ? 1 : 4;
+    call.teams("tiles", short_share_teams<Tuning>(call.exec(), tiles, share),
+               Kernel{deposit, totals, stretches});
   }
 };
 

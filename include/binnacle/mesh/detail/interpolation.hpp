@@ -168,7 +168,7 @@ struct InterpolateTiles {
     if (interpolation.mesh.width() != Width) return;
     // Several particles per thread make up for what it computes before the first.
     const Count tiles = ceil_div<Count>(interpolation.points.n, Shape::tile);
-    call.teams("gather", min(tiles, max(tiles / 16, 8 * Tuning::wave(call.exec()))), *this);
+    call.teams("gather", short_share_teams<Tuning>(call.exec(), tiles, 16), *this);
   }
 };
 

@@ -92,6 +92,13 @@ Count stream_teams(const Exec& exec, Count n) {
   return max(min(useful, Tuning::wave(exec)), ceil_div(n, Count{1} << 30));
 }
 
+/// The league of a kernel whose teams take shares of about `share` tiles. The shares are shorter
+/// where the league would otherwise not fill the device eight times.
+template <class Tuning, class Exec>
+Count short_share_teams(const Exec& exec, Count tiles, Count share) {
+  return min(tiles, max(tiles / share, 8 * Tuning::wave(exec)));
+}
+
 /// Stands in for a team in the next two functions, where only some teams share the elements.
 struct LeaguePlace {
   int rank;
