@@ -197,3 +197,31 @@ TUNED_TEST_CASE("group_reduce sums components that fit scratch only in parts") {
     }
   }
 }
+
+TUNED_TEST_CASE("group_reduce of several components stays warm for fewer groups and rows") {
+  FIXTURE(f);
+  constexpr int width = 3;
+  const Size n = 2000;
+  const Size fit = detail::GroupTuning<TestType>::group_scratch_bytes / 8;
+  using Table = Kokkos::View<double**, Kokkos::LayoutRight, Memory>;
+  const Counted<int> ids{to_device(random_below(f.random, n, fit))};
+  const Table values("values", n, width);
+  const Table results("results", fit + 1, width);
+  // The second limit holds half of the ids, but not all.
+  for (const std::size_t limit : {detail::largest<std::size_t>, std::size_t{3 * n}}) {
+    binnacle::Workspace<Exec> workspace(Exec(), limit);
+    detail::Tuned<TestType, Exec> on{workspace};
+    const auto bytes_after = [&](Size rows, Size groups) {
+      binnacle::group_reduce(on, binnacle::computed(rows, ids), Table(values.data(), rows, width),
+                             Table(results.data(), groups, width), binnacle::Sum{});
+      return workspace.bytes();
+    };
+    const std::size_t bytes = bytes_after(n, fit + 1);
+    for (const Size rows : {n, n / 2}) {
+      for (const Size groups : {fit, fit / 5}) {
+        CAPTURE(limit, rows, groups);
+        REQUIRE(bytes_after(rows, groups) == bytes);
+      }
+    }
+  }
+}

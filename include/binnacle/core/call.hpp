@@ -119,6 +119,14 @@ class Call {
     return describe(arena);
   }
 
+  /// Makes room for what `describe(Arena&)` takes, as far as the limit allows, so that a smaller
+  /// call that needs it allocates nothing. It must come before the carve. A bare instance keeps no
+  /// memory for later calls, and so gets none.
+  template <class Describe>
+  void reserve(const Describe& describe) {
+    if (&workspace_ != &own_) workspace_.acquire(name_, std::min(bytes_for(describe), room()));
+  }
+
   /// The most bytes that a carve can take now, within the workspace's limit.
   std::size_t room() const { return workspace_.room(); }
 

@@ -71,6 +71,10 @@ void group_reduce_by_atomics(Call<Exec>& call, const Ids& ids, const Values& val
   if constexpr (!is_repeatable<Ids> && InScratch::may_part) {
     const auto take_ids = [&](Arena& arena) { return Stored<Ids>(arena, ids); };
     const int part_size = results.rows > 0 ? InScratch::part_size_for(values, results.rows) : 0;
+    // Groups that are too many for scratch leave room for the ids of a call with fewer.
+    if (options.strategy != Strategy::atomics && results.components > 1 &&
+        part_size < results.components)
+      call.reserve(take_ids);
     if (options.strategy != Strategy::atomics && part_size > 0 && part_size < results.components &&
         call.fits(take_ids)) {
       const auto stored = call.carve(take_ids).reader(call);
