@@ -212,8 +212,39 @@ TUNED_TEST_CASE("deposit brings scattered particles together within any workspac
     REQUIRE_HOLDS(memory, expected);
     REQUIRE(points.x.each_once());
     if (round == 0) REQUIRE(workspace.bytes() > 0);
-    limit = round == 0 ? workspace.bytes() - 1 : 0;
+    limit = round == 0 ? workspace.bytes() / 8 * 7 : 0;
   }
+}
+
+TUNED_TEST_CASE("deposit stays warm for a smaller field") {
+  FIXTURE(f);
+  using Tuned = detail::MeshTuning<TestType>;
+  const Size n = Tuned::least_gathered;
+  const DeviceRows x(random_reals(f.random, n, 0, 64), 1);
+  const DeviceRows weights(std::vector<double>(n, 1), 1);
+  const auto check = [&](const std::vector<Size>& sizes, bool reproducible, std::size_t limit) {
+    const Array<double> memory(Kokkos::view_alloc(Kokkos::WithoutInitializing, "test"), sizes[0]);
+    binnacle::Workspace<Exec> workspace(Exec(), limit);
+    detail::Tuned<TestType, Exec> on{workspace};
+    std::size_t warm = 0;
+    for (const Size cells : sizes) {
+      CAPTURE(reproducible, cells);
+      const StridedField<1>::View field(memory.data(), Kokkos::LayoutStride(cells, 1, 1, 1));
+      binnacle::deposit(on, x.view, weights.view, unit_grid<1>({static_cast<int>(cells)}, 1), field,
+                        {Scheme::nearest_cell, false, reproducible});
+      if (cells == sizes[0]) warm = workspace.bytes();
+      REQUIRE(workspace.bytes() == warm);
+      const auto sums = to_host(Array<double>(memory.data(), 64));
+      REQUIRE(std::accumulate(sums.begin(), sums.end(), 0.0) == static_cast<double>(n));
+    }
+  };
+  // The particles are too few to be gathered for the first field, but not for the second. Several
+  // threads of a CPU would make copies of the last two.
+  check({(n + 1) * Tuned::sparsest_gathered / 8, Tuned::cached_field_bytes(false) / 8 + 1, 1 << 18,
+         64},
+        false, detail::largest<std::size_t>);
+  // The first field takes two slices, and the second takes one that is larger.
+  check({1000, 700}, true, 13'000);
 }
 
 TUNED_TEST_CASE("a reproducible deposit has the documented bits under any limit") {

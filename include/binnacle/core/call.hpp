@@ -127,6 +127,16 @@ class Call {
     if (&workspace_ != &own_) workspace_.acquire(name_, std::min(bytes_for(describe), room()));
   }
 
+  /// Notes that this call's memory bound kept it from reserving a faster way that a smaller call
+  /// has. Until the workspace is released, that way must not make it grow.
+  void cap() { workspace_.capped_ = true; }
+
+  /// Whether such a way may reserve what `describe(Arena&)` takes.
+  template <class Describe>
+  bool cap_allows(const Describe& describe) const {
+    return !workspace_.capped_ || std::min(bytes_for(describe), room()) <= workspace_.ready();
+  }
+
   /// The most bytes that a carve can take now, within the workspace's limit.
   std::size_t room() const { return workspace_.room(); }
 

@@ -59,6 +59,7 @@ class Workspace {
       : exec_(other.exec_),
         blocks_(std::exchange(other.blocks_, {})),
         borrowed_(std::exchange(other.borrowed_, false)),
+        capped_(std::exchange(other.capped_, false)),
         limit_(other.limit_) {}
 
   Workspace& operator=(Workspace&& other) noexcept {
@@ -66,6 +67,7 @@ class Workspace {
     std::swap(exec_, taken.exec_);
     std::swap(blocks_, taken.blocks_);
     std::swap(borrowed_, taken.borrowed_);
+    std::swap(capped_, taken.capped_);
     std::swap(limit_, taken.limit_);
     return *this;
   }
@@ -83,6 +85,7 @@ class Workspace {
   /// Waits for the instance and frees the memory. Borrowed memory stays in use.
   void release() {
     if (!borrowed_) free_from(0);
+    capped_ = false;
   }
 
  private:
@@ -114,6 +117,11 @@ class Workspace {
     return std::max(size_of(top_.block) - top_.offset, limit_ - bytes_before(first_free_block()));
   }
 
+  /// The most that can be acquired now without an allocation.
+  std::size_t ready() const {
+    return std::max(size_of(top_.block) - top_.offset, size_of(first_free_block()));
+  }
+
   /// Where `bytes` bytes begin. They last until the next request, unless they are held.
   Top acquire(const std::string& call, std::size_t bytes) {
     if (bytes <= size_of(top_.block) - top_.offset) return top_;
@@ -143,6 +151,8 @@ class Workspace {
   Exec exec_;
   std::vector<Block> blocks_;
   bool borrowed_ = false;
+  /// See Call::cap().
+  bool capped_ = false;
   std::size_t limit_;
   Top top_;
 };

@@ -156,21 +156,20 @@ class DepositOnHost {
   /// Plans a deposit into `size` cells, with temporaries of at most `room` bytes. With too little
   /// room for either way, one thread does it all.
   template <class Exec>
-  DepositOnHost(const Exec& exec, const AnyDeposit& deposit, Count size, std::size_t room)
+  DepositOnHost(const Exec& exec, const AnyDeposit& deposit, Count size, std::size_t room,
+                bool may_copy)
       : threads_(min(stream_teams<Tuning>(exec, deposit.particles.n), Tuning::wave(exec))),
         pitch_(size + 128 / sizeof(Cell)) {
     if (threads_ <= 1) return;
     const Count bytes = size * sizeof(Cell);
-    const auto fits = [&] {
-      return bytes_for([&](Arena& arena) { take(exec, arena, deposit); }) <= room;
-    };
+    const auto fits = [&] { return bytes_for([&](Arena& arena) { take(exec, arena); }) <= room; };
     const double terms = deposit.terms() * deposit.layout.components;
     const auto copies_pay = [&](Count n) {
       return static_cast<double>(threads_ * bytes) <=
              Tuned::copied_bytes_per_term * terms * static_cast<double>(n);
     };
     // There is room for both ways, because a later call with fewer particles may take the other.
-    has_copies_ = bytes <= Tuned::most_copied_bytes;
+    has_copies_ = may_copy && bytes <= Tuned::most_copied_bytes;
     has_copies_ = has_copies_ && fits();
     if (!has_copies_ || !copies_pay(Tuning::grain)) rows_ = Tuned::most_binned;
     while (rows_ >= Tuning::grain && !fits()) rows_ /= 2;
@@ -181,20 +180,22 @@ class DepositOnHost {
   }
 
   template <class Exec>
-  void take(const Exec& exec, Arena& arena, const AnyDeposit& deposit) {
+  void take(const Exec& exec, Arena& arena) {
     copies_ = arena.overlay(
         [&](Arena& shared) { return shared.take<Cell>(has_copies_ ? threads_ * pitch_ : 0); });
     if (rows_ == 0) return;
-    const Count regions = regions_of(deposit).size();
     constexpr int columns = AnyDeposit::repeatable ? 0 : D;
     points_ = Table<double>::packed(arena.take<double>(rows_ * columns), rows_, columns);
     order_ = arena.take<std::uint32_t>(rows_);
-    starts_ = arena.take<std::uint32_t>(regions + 1);
+    starts_ = arena.take<std::uint32_t>(most_regions() + 1);
     keys_ = {arena.take<std::uint16_t>(rows_)};
-    // A part with fewer rows is binned in the same room.
+    // A part with fewer rows or regions is binned in the same room.
     bin_room_ = arena;
-    [[maybe_unused]] const Binner largest_part(exec, arena, rows_, regions, keys_);
+    [[maybe_unused]] const Binner largest_part(exec, arena, rows_, most_regions(), keys_);
   }
+
+  /// Whether the plan has no room for the copies that its threads would make of a smaller field.
+  bool lacks_copies() const { return threads_ > 1 && !has_copies_; }
 
   /// Whether run() can overwrite the totals, so that they need not be cleared.
   bool can_overwrite() const { return uses_copies_; }
@@ -209,8 +210,10 @@ class DepositOnHost {
   }
 
  private:
+  Count most_regions() const { return min(rows_ / 32, Tuned::most_regions); }
+
   Regions<D> regions_of(const AnyDeposit& deposit) const {
-    return {deposit.layout, deposit.span(), min(rows_ / 32, Tuned::most_regions), 4 * threads_};
+    return {deposit.layout, deposit.span(), most_regions(), 4 * threads_};
   }
 
   template <class Exec>

@@ -57,9 +57,10 @@ struct DepositInTiles {
 
   template <class Exec>
   DepositInTiles(const Exec& /*exec*/, const AnyDeposit& /*deposit*/, Count /*size*/,
-                 std::size_t /*room*/) {}
+                 std::size_t /*room*/, bool /*may_copy*/) {}
   template <class Exec>
-  static void take(const Exec& /*exec*/, Arena& /*arena*/, const AnyDeposit& /*deposit*/) {}
+  static void take(const Exec& /*exec*/, Arena& /*arena*/) {}
+  static bool lacks_copies() { return false; }
   static bool can_overwrite() { return false; }
 
   template <class Exec>

@@ -27,17 +27,41 @@ class Depositor {
                                  DepositInTiles<Tuning, AnyDeposit, Totals>>;
 
  public:
+  /// Reserves the room that this deposit or any smaller one needs, above what `take_totals` takes.
+  ///
+  /// A CPU's threads copy a small field, and those copies can exceed the memory bound of a deposit
+  /// into a large one. So that deposit caps the workspace, and later ones copy only into the memory
+  /// that is there. Returns whether this one may copy.
+  template <class Exec, class Describe>
+  static bool reserve(Call<Exec>& call, const AnyDeposit& deposit, const Describe& take_totals) {
+    const Exec& exec = call.exec();
+    const Count size = deposit.layout.elements();
+    auto gatherer = Gatherer<Tuning, AnyDeposit>::largest_plan(exec, deposit, size * sizeof(Cell));
+    Way way(exec, deposit, size, largest<std::size_t>, true);
+    const auto take_all = [&](Arena& arena) {
+      take_totals(arena);
+      gatherer.take(exec, arena);
+      way.take(exec, arena);
+    };
+    const bool may_copy = call.cap_allows(take_all);
+    if (!may_copy) way = Way(exec, deposit, size, largest<std::size_t>, false);
+    call.reserve(take_all);
+    if (way.lacks_copies()) call.cap();
+    return may_copy;
+  }
+
   /// Plans for `size` cells, with temporaries of at most `room` bytes.
   template <class Exec>
-  Depositor(const Exec& exec, const AnyDeposit& deposit, Count size, std::size_t room)
-      : way_(exec, deposit, size, room),
+  Depositor(const Exec& exec, const AnyDeposit& deposit, Count size, std::size_t room,
+            bool may_copy)
+      : way_(exec, deposit, size, room, may_copy),
         gatherer_(exec, deposit, size * sizeof(Cell),
-                  room - bytes_for([&](Arena& arena) { way_.take(exec, arena, deposit); })) {}
+                  room - bytes_for([&](Arena& arena) { way_.take(exec, arena); })) {}
 
   template <class Exec>
-  void take(const Exec& exec, Arena& arena, const AnyDeposit& deposit) {
+  void take(const Exec& exec, Arena& arena) {
     gatherer_.take(exec, arena);
-    way_.take(exec, arena, deposit);
+    way_.take(exec, arena);
   }
 
   template <class Exec>
@@ -61,8 +85,10 @@ class Depositor {
 template <class Tuning, class Exec, class AnyDeposit, class T>
 void deposit_fast(Call<Exec>& call, const AnyDeposit& deposit, T* field, bool accumulate) {
   const Count size = deposit.layout.elements();
-  Depositor<Tuning, AnyDeposit, RealTotals<T>> depositor(call.exec(), deposit, size, call.room());
-  call.carve([&](Arena& arena) { depositor.take(call.exec(), arena, deposit); });
+  using Plan = Depositor<Tuning, AnyDeposit, RealTotals<T>>;
+  const bool may_copy = Plan::reserve(call, deposit, [](Arena& /*arena*/) {});
+  Plan depositor(call.exec(), deposit, size, call.room(), may_copy);
+  call.carve([&](Arena& arena) { depositor.take(call.exec(), arena); });
   depositor.run(call, deposit, {field, size}, !accumulate);
 }
 
@@ -156,20 +182,21 @@ void deposit_reproducibly(Call<Exec>& call, AnyDeposit deposit, T* field, bool a
   deposit.layout = deposit.layout.packed();
   const Count size = deposit.layout.elements();
 
-  // Under a limit, the field is deposited in up to 64 slices, each of which reads all particles.
   ExactTotals totals{nullptr, size, 0, nullptr};
   unsigned* scales = nullptr;
   const auto take_totals = [&](Arena& arena) {
     totals.scales = scales = arena.take<unsigned>(deposit.layout.components);
     totals.cells = arena.take<FixedSum>(totals.size);
   };
+  using Plan = Depositor<Tuning, AnyDeposit, ExactTotals>;
+  const bool may_copy = Plan::reserve(call, deposit, take_totals);
+  // Under a limit, the field is deposited in up to 64 slices, each of which reads all particles.
   for (Count slices = 2; slices <= 64 && !call.fits(take_totals); slices *= 2)
     totals.size = ceil_div(size, slices);
-  Depositor<Tuning, AnyDeposit, ExactTotals> depositor(call.exec(), deposit, totals.size,
-                                                       call.room_above(take_totals));
+  Plan depositor(call.exec(), deposit, totals.size, call.room_above(take_totals), may_copy);
   call.carve([&](Arena& arena) {
     take_totals(arena);
-    depositor.take(call.exec(), arena, deposit);
+    depositor.take(call.exec(), arena);
   });
 
   // The terms of a cloud add up to its weight, but all those of a stencil may be the largest. The

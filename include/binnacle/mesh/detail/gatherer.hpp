@@ -91,18 +91,28 @@ class Gatherer {
   /// Plans for totals of `bytes` bytes, with temporaries of at most `room` bytes.
   template <class Exec>
   Gatherer(const Exec& exec, const AnyDeposit& deposit, Count bytes, std::size_t room)
-      : bytes_(bytes), words_(Pass::moves_rows ? 1 : D + deposit.layout.components) {
-    // On several threads, a CPU puts the row numbers in order anyway.
-    const bool is_shared = Tuning::wave(exec) > 1;
-    if (bytes <= Tuned::cached_field_bytes(is_shared) ||
-        (Tuning::direct && Pass::moves_rows && is_shared))
-      return;
-    const Count row_bytes = words_ * sizeof(Word) + (AnyDeposit::repeatable ? 0 : sizeof(Point<D>));
+      : Gatherer(exec, bytes, deposit.layout.components) {
     const Count least = max(Tuned::least_gathered, bytes / Tuned::sparsest_gathered);
-    rows_ = Tuned::most_gathered_bytes / row_bytes;
-    while (rows_ >= least && bytes_for([&](Arena& arena) { take(exec, arena); }) > room) rows_ /= 2;
+    while (rows_ >= least && bytes_taken(exec) > room) rows_ /= 2;
     rows_ = min(rows_, deposit.particles.n);
     if (rows_ < least) rows_ = 0;
+  }
+
+  /// The plan that takes the most memory, of those for this deposit and for any smaller one. A
+  /// smaller field makes gathering pay for fewer particles, and fewer components make a part
+  /// longer.
+  template <class Exec>
+  static Gatherer largest_plan(const Exec& exec, const AnyDeposit& deposit, Count bytes) {
+    Gatherer found(exec, 0, 1);
+    for (int components = deposit.layout.components; components > 0; --components) {
+      Gatherer plan(exec, bytes, components);
+      plan.rows_ = min(plan.rows_, deposit.particles.n);
+      if (plan.rows_ >= Tuned::least_gathered && plan.bytes_taken(exec) > found.bytes_taken(exec))
+        found = plan;
+      // Once a part holds all particles, fewer components only take less.
+      if (plan.rows_ == deposit.particles.n) break;
+    }
+    return found;
   }
 
   template <class Exec>
@@ -136,6 +146,24 @@ class Gatherer {
   }
 
  private:
+  // Plans the longest part, for any number of particles and any room.
+  template <class Exec>
+  Gatherer(const Exec& exec, Count bytes, int components)
+      : bytes_(bytes), words_(Pass::moves_rows ? 1 : D + components) {
+    // On several threads, a CPU puts the row numbers in order anyway.
+    const bool is_shared = Tuning::wave(exec) > 1;
+    if (bytes <= Tuned::cached_field_bytes(is_shared) ||
+        (Tuning::direct && Pass::moves_rows && is_shared))
+      return;
+    const Count row_bytes = words_ * sizeof(Word) + (AnyDeposit::repeatable ? 0 : sizeof(Point<D>));
+    rows_ = Tuned::most_gathered_bytes / row_bytes;
+  }
+
+  template <class Exec>
+  std::size_t bytes_taken(const Exec& exec) {
+    return bytes_for([&](Arena& arena) { take(exec, arena); });
+  }
+
   // A CPU keeps a row together, and a GPU a column.
   template <class T>
   Table<T> take_table(Arena& arena, int columns) const {
