@@ -57,9 +57,10 @@ struct DepositInTiles {
 
   template <class Exec>
   DepositInTiles(const Exec& /*exec*/, const AnyDeposit& /*deposit*/, Count /*size*/,
-                 std::size_t /*room*/) {}
+                 std::size_t /*room*/, bool /*may_copy*/) {}
   template <class Exec>
-  static void take(const Exec& /*exec*/, Arena& /*arena*/, const AnyDeposit& /*deposit*/) {}
+  static void take(const Exec& /*exec*/, Arena& /*arena*/) {}
+  static bool lacks_copies() { return false; }
   static bool can_overwrite() { return false; }
 
   template <class Exec>
@@ -67,9 +68,9 @@ struct DepositInTiles {
                   const Stretches<AnyDeposit::dimension>& stretches, bool /*overwrite*/) {
     // Short shares keep the teams that run together close in the field.
     const Count tiles = ceil_div<Count>(deposit.particles.n, Kernel::Shape::tile);
-    const Count teams =
-        stretches.starts != nullptr ? tiles : max(tiles / 4, 8 * Tuning::wave(call.exec()));
-    call.teams("tiles", min(tiles, teams), Kernel{deposit, totals, stretches});
+    const Count share = stretches.starts != nullptr ? 1 : 4;
+    call.teams("tiles", short_share_teams<Tuning>(call.exec(), tiles, share),
+               Kernel{deposit, totals, stretches});
   }
 };
 
