@@ -33,7 +33,7 @@ struct JumpsAway {
 };
 
 template <class AnyDeposit>
-struct ByStretchPass : PolicyDefaults {
+struct ByStretchPolicy : PolicyDefaults {
   static constexpr int D = AnyDeposit::dimension;
   static constexpr bool moves_rows = is_own_stencil<typename AnyDeposit::Source>;
   using Digits = WindowDigits<std::uint8_t>;
@@ -83,8 +83,8 @@ class Gatherer {
   static constexpr int D = AnyDeposit::dimension;
   static constexpr int digit_bits = PartitionTuning<Tuning>::digit_bits;
   using Tuned = MeshTuning<Tuning>;
-  using Pass = ByStretchPass<AnyDeposit>;
-  using Word = typename Pass::AnyMove::Word;
+  using Policy = ByStretchPolicy<AnyDeposit>;
+  using Word = typename Policy::AnyMove::Word;
   using Partition = ArrayPartition<Tuning, typename PartitionTuning<Tuning>::template PassShape<8>>;
 
  public:
@@ -149,11 +149,11 @@ class Gatherer {
   // Plans the longest part, for any number of particles and any room.
   template <class Exec>
   Gatherer(const Exec& exec, Count bytes, int components)
-      : bytes_(bytes), words_(Pass::moves_rows ? 1 : D + components) {
+      : bytes_(bytes), words_(Policy::moves_rows ? 1 : D + components) {
     // On several threads, a CPU puts the row numbers in order anyway.
     const bool is_shared = Tuning::wave(exec) > 1;
     if (bytes <= Tuned::cached_field_bytes(is_shared) ||
-        (Tuning::for_host && Pass::moves_rows && is_shared))
+        (Tuning::for_host && Policy::moves_rows && is_shared))
       return;
     const Count row_bytes = words_ * sizeof(Word) + (AnyDeposit::repeatable ? 0 : sizeof(Point<D>));
     rows_ = Tuned::most_gathered_bytes / row_bytes;
@@ -183,10 +183,10 @@ class Gatherer {
     partition.n = part.particles.n;
     partition.open(call, static_cast<int>(stretches.size()));
     partition.run(call,
-                  Pass{{}, {part.particles, part.source, keys_, gathered_}, {{0, digit_bits}}},
+                  Policy{{}, {part.particles, part.source, keys_, gathered_}, {{0, digit_bits}}},
                   StoredKeys{});
     stretches.starts = partition.tables.digit_starts;
-    if constexpr (Pass::moves_rows) {
+    if constexpr (Policy::moves_rows) {
       part.particles.order = gathered_.data;
     } else {
       part.particles.copy = gathered_;
