@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -20,6 +21,12 @@ NO_GRACE = os.environ | {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 def launcher(ranks):
     return [MPIEXEC, os.environ.get("MPIEXEC_NUMPROC_FLAG", "-n"), str(ranks)]
+
+
+def is_mpich():
+    return (
+        b"HYDRA" in subprocess.run([MPIEXEC, "--version"], capture_output=True, check=False).stdout
+    )
 
 
 def own_lines(text):
@@ -156,28 +163,39 @@ class Ranks(harness.Case):
         self.ends_all("cannot write out.h5", 2, "sort", "in.h5", "out.h5", before=limited)
 
     def interrupted(self, choose):
-        """Returns the status and the lines of a run, after `choose(launcher)` gets SIGINT."""
+        """Returns the lines of a run in which `choose(launcher)` gets SIGINT, and which must fail."""
         with h5py.File("in.h5", "w") as file:
             samples.add_columns(file, "x y z", 100)
             file.create_dataset("slow", (100, 10**6), "f4", compression=9, chunks=(1, 10**6))
-        line = [*launcher(2), *self.command("sort", "in.h5", "out.h5")]
-        with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-            harness.wait_until_it_writes(process)
-            os.kill(choose(process.pid), signal.SIGINT)
-            said = process.communicate(timeout=120)[1]
+        with tempfile.NamedTemporaryFile("r") as statuses:
+            noting = (
+                "sh",
+                "-c",
+                'trap : INT TERM; "$@"; s=$?; echo $s >>"$0"; exit $s',
+                statuses.name,
+            )
+            line = [*launcher(2), *noting, *self.command("sort", "in.h5", "out.h5")]
+            with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+                harness.wait_until_it_writes(process)
+                os.kill(choose(process.pid), signal.SIGINT)
+                said = process.communicate(timeout=120)[1]
+            # A rank that the launcher kills outright notes no status.
+            noted = set(statuses.read().split())
+        self.assertLessEqual(noted, {"1"})
+        # MPICH's launcher may give 0 for any program whose ranks end at about the same time. It
+        # kills no rank until one has ended, and that one has noted its status.
+        self.assertTrue(noted if is_mpich() else process.returncode != 0)
         self.assertEqual(os.listdir(), ["in.h5"])
-        return process.returncode, own_lines(said)
+        return own_lines(said)
 
     def test_an_interrupt_of_one_rank(self):
-        status, lines = self.interrupted(self.last_rank)
+        lines = self.interrupted(lambda pid: harness.children(self.last_rank(pid))[0])
         # MPICH's launcher kills the other ranks outright, which leaves rank 0 no time to speak.
-        version = subprocess.run([MPIEXEC, "--version"], capture_output=True, check=False).stdout
-        if lines or b"HYDRA" not in version:
+        if lines or not is_mpich():
             self.assertEqual(lines, ["binnacle: interrupted"])
-        self.assertNotEqual(status, 0)
 
     def test_an_interrupt_of_the_launcher_leaves_nothing(self):
-        self.assertNotEqual(self.interrupted(lambda pid: pid)[0], 0)
+        self.interrupted(lambda pid: pid)
 
     def last_rank(self, pid):
         """Some launchers start the ranks through a process of their own."""
