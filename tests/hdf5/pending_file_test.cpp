@@ -4,17 +4,16 @@
 
 #include <filesystem>
 #include <fstream>
-#include <random>
 
 #include "support/catch.hpp"
+#include "support/temporary_folder.hpp"
 
 TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
   namespace fs = std::filesystem;
   using binnacle::hdf5::WriteOptions;
   using binnacle::hdf5::detail::PendingFile;
-  const fs::path folder =
-      fs::temp_directory_path() / ("binnacle-pending-" + std::to_string(std::random_device()()));
-  const std::string path = folder / "out";
+  const test::TemporaryFolder folder;
+  const std::string path = folder["out"];
   const auto begun = [&](const char* text, const WriteOptions& options, bool nameless) {
     PendingFile file(path, options, nameless);
     file.write(text);
@@ -23,12 +22,11 @@ TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
   const auto is_alone_with = [&](const std::string& expected) {
     std::string text;
     std::ifstream(path) >> text;
-    return text == expected && std::distance(fs::directory_iterator(folder), {}) == 1;
+    return text == expected && folder.size() == 1;
   };
 
   for (const bool nameless : {true, false}) {
     CAPTURE(nameless);
-    fs::create_directory(folder);
     // Both have found the name free before either takes it.
     std::vector<std::function<void()>> commits;
     WriteOptions postponed;
@@ -47,6 +45,6 @@ TEST_CASE("hdf5: a pending file takes only a free name unless it may replace") {
     begun("third", {true, nullptr}, nameless).commit();
     REQUIRE(is_alone_with("third"));
     REQUIRE(fs::status(path).permissions() == mode);
-    fs::remove_all(folder);
+    fs::remove(path);
   }
 }

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <functional>
 #include <numeric>
-#include <random>
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/temporary_folder.hpp"
 #include "support/tool_log.hpp"
 
 namespace {
@@ -40,10 +40,9 @@ double coordinate(int i, int axis) {
 }
 
 /// A folder that holds the snapshot "in".
-class Folder {
+class Folder : public test::TemporaryFolder {
  public:
   Folder() {
-    fs::create_directory(path_);
     const Kokkos::View<float* [3], Kokkos::LayoutLeft> positions("positions", count);
     const auto host = Kokkos::create_mirror_view(positions);
     std::vector<std::uint64_t> ids(count);
@@ -56,19 +55,6 @@ class Folder {
                          view_of<double>({0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8}), view_of(ids),
                          channel);
   }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  std::string operator[](const std::string& name) const { return path_ / name; }
-  std::ptrdiff_t size() const { return std::distance(fs::directory_iterator(path_), {}); }
-
- private:
-  fs::path path_ =
-      fs::temp_directory_path() / ("binnacle-test-" + std::to_string(std::random_device()()));
 };
 
 /// The rows that a file's particles had in "in".

@@ -1,6 +1,10 @@
 add_executable(binnacle-mpi-tests main.cpp sort_test.cpp exchange_test.cpp group_by_test.cpp)
 target_link_libraries(binnacle-mpi-tests PRIVATE binnacle_test_main binnacle::mpi)
 binnacle_compile_options(binnacle-mpi-tests)
+if(BINNACLE_ENABLE_HDF5)
+  target_sources(binnacle-mpi-tests PRIVATE sets_test.cpp)
+  target_link_libraries(binnacle-mpi-tests PRIVATE binnacle::hdf5)
+endif()
 
 function(binnacle_add_mpi_test name ranks)
   add_test(NAME "${name}" COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}

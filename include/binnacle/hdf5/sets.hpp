@@ -121,7 +121,7 @@ void check_bin_set(const File& file, const Set& set, const SetOptions& options =
 void write_set(Writer& writer, const SortedSet& sorted);
 
 /// Writes the index, and those of the mass, density, center of mass, mean velocity and dispersion
-/// that the set has data for. `write_quantity` can add others.
+/// that the set has data for. `write_quantity` can add others. The writer has Contents::cells.
 void write_set(Writer& writer, const BinnedSet& binned);
 
 }  // namespace binnacle::hdf5

@@ -19,9 +19,10 @@ class SnapshotOutput;
 }  // namespace detail
 
 struct WriteOptions {
-  bool replace = false;                  ///< whether an existing file may be replaced
-  std::function<void(double)> progress;  ///< is told the share of the rows that has been written
-
+  /// Whether an existing file may be replaced.
+  bool replace = false;
+  /// Is told the share of the rows that has been written.
+  std::function<void(double)> progress = nullptr;
   /// If this is set, a commit finishes the file but does not name it. This is handed a function
   /// that does, so that a program can name its files after everything else that may fail.
   std::function<void(std::function<void()> give_name)> postpone = nullptr;
@@ -45,6 +46,7 @@ class Writer {
  private:
   friend class detail::Output;
   File file_;
+  Contents contents_;
   std::shared_ptr<detail::Output> output_;  ///< null on ranks other than the first
 };
 

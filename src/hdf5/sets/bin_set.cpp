@@ -161,7 +161,7 @@ using detail::RealTable;
 
 void check_bin_set(const File& file, const Set& set, const SetOptions& options,
                    const std::vector<std::string>& fields) {
-  detail::Input::of(file)->index_of(set, "bin_set");
+  detail::place_of(file, set, "bin_set");
   std::int64_t widest = 3;
   for (const Field& field : set.fields) {
     if (std::count(fields.begin(), fields.end(), field.name) > 0)
@@ -263,7 +263,7 @@ void write_set(Writer& writer, const BinnedSet& binned) {
     order.report("write");
     write_quantity(order.exec, writer, order.set, name, values);
   };
-  order.write_index(writer);
+  order.write_index(writer, Writer::Contents::cells);
   if (!order.set.has(Role::mass)) return;
   write("mass", binned.mass());
   write("density", binned.density());

@@ -162,6 +162,15 @@ void find_cells(const Call<Exec>& call, Order& order, const Keys& sorted, int sh
 
 }  // namespace
 
+std::size_t place_of(const File& file, const Set& set, const std::string& call) {
+  const Input& input = *Input::of(file);
+  const std::size_t index = input.index_of(set, call);
+  const Set& own = input.layout().sets[index].info;
+  binnacle::detail::require(own.count == set.count && own.dimension == set.dimension,
+                            "binnacle::hdf5::" + call, set.path, " is not a set of ", input.path());
+  return index;
+}
+
 void require_feasible(const File& file, const Set& set, const SetOptions& options,
                       double bytes_per_particle) {
   const int finest = finest_level(set.dimension);
@@ -196,9 +205,16 @@ Order::Order(const Exec& on, File from, Set of, SetOptions with, Purpose purpose
   find_cells(call, *this, sorted, shift);
 }
 
-void Order::write_index(Writer& writer) const {
-  binnacle::detail::require(&Output::input_of(writer) == Input::of(file).get(),
-                            "binnacle::hdf5::write_set", "the writer is made from another File");
+void Order::write_index(Writer& writer, Writer::Contents contents) const {
+  const Call<Exec> call("hdf5::write_set", exec);
+  call.require(&Output::input_of(writer) == Input::of(file).get(),
+               "the writer is made from another File");
+  call.require(Output::contents_of(writer) == contents, "this needs a writer with Contents::",
+               contents == Writer::Contents::cells ? "cells" : "everything");
+  ranks().on_leader([&] {
+    call.require(Output::of(writer)->is_untouched(Input::of(file)->index_of(set)),
+                 "rows or cells of ", set.path, " have been written already");
+  });
   report("write");
   const auto write = [&](const auto& box) {
     hdf5::write_cells(exec, writer, set, box, index.curve, index.level, index.keys, index.offsets);

@@ -34,8 +34,9 @@ struct Order {
     if (options.progress) options.progress(phase, done);
   }
 
-  /// Throws unless the writer was made from this file, and then writes the index.
-  void write_index(Writer& writer) const;
+  /// Begins `write_set`. The writer must be made from this file, with these contents, and have
+  /// nothing of the set yet.
+  void write_index(Writer& writer, Writer::Contents contents) const;
 
   Exec exec;
   File file;
@@ -52,6 +53,9 @@ struct Order {
   /// ends. Unlike the index, it includes a first cell that a lower rank owns.
   RowNumbers local_offsets;
 };
+
+/// The place of a set in the layout. Throws std::invalid_argument if the set is another file's.
+std::size_t place_of(const File& file, const Set& set, const std::string& call);
 
 /// Throws an Error for a level that the set does not have, or a share that memory cannot hold.
 void require_feasible(const File& file, const Set& set, const SetOptions& options,

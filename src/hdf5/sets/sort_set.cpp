@@ -55,7 +55,7 @@ void forward_from_host(const Order& order, std::byte* rows, std::size_t row_byte
 
 void check_sort_set(const File& file, const Set& set, const SetOptions& options) {
   detail::Input& input = *detail::Input::of(file);
-  const std::size_t index = input.index_of(set, "sort_set");
+  const std::size_t index = detail::place_of(file, set, "sort_set");
   std::size_t widest = 0;
   input.ranks().together([&] {
     detail::in_context("cannot read " + set.path, [&] {
@@ -98,8 +98,8 @@ Kokkos::View<const std::int64_t*, Kokkos::HostSpace> SortedSet::permutation() co
 void write_set(Writer& writer, const SortedSet& sorted) {
   using namespace detail;
   const Order& order = Sorting::of(sorted).order;
-  const std::size_t set = require_rows_wanted(writer, order.set, "write_set", true);
-  order.write_index(writer);
+  order.write_index(writer, Writer::Contents::everything);
+  const std::size_t set = Input::of(order.file)->index_of(order.set);
   if (order.exchanger) {
     write_exchanged(writer, set, [&](std::byte* rows, std::size_t row_bytes) {
       forward_from_host(order, rows, row_bytes);

@@ -177,7 +177,7 @@ Extraction run(const std::string& from, const std::string& to, const std::vector
       const Selection selection{cut.spans, table_of(cut.picks)};
       if (!cut.picks.empty()) output.write_rows(index, selection, 0);
       write_index(input->ranks(), &output, index, cut.grid, table_of(cut.cells.keys),
-                  table_of(cut.cells.offsets));
+                  table_of(cut.cells.offsets), true);
       result.rows_read += selection.rows_read();
       result.rows_written += counts[index];
     }

@@ -28,10 +28,10 @@ class Output {
 
   /// Null on the ranks that do not write.
   static Output* of(const Writer& writer) { return writer.output_.get(); }
+  static Writer::Contents contents_of(const Writer& writer) { return writer.contents_; }
   static Input& input_of(const Writer& writer) { return *Input::of(writer.file_); }
 
   const OutputFile& file() const { return file_; }
-  Kind kind() const { return kind_; }
 
   /// Writes all but the rows of the selected sets. `rows` has their counts, by set.
   void begin(const std::map<std::size_t, std::int64_t>& rows);
@@ -40,8 +40,10 @@ class Output {
   /// all unused. The latter count as used from then on.
   void claim_rows(std::size_t set, Indices permutation, std::int64_t first_row);
 
-  /// Whether any rows of the set have been written.
-  bool has_rows(std::size_t set) const { return sets_[set].written.size() > 0; }
+  /// Whether neither rows nor cells of the set have been written.
+  bool is_untouched(std::size_t set) const {
+    return sets_[set].written.size() == 0 && sets_[set].entry.num_cells() < 0;
+  }
 
   /// Moves the selected rows of all the set's arrays to the output's rows from `first_row` on.
   void write_rows(std::size_t set, const Selection& selection, std::int64_t first_row);

@@ -36,7 +36,7 @@ void write_cell_table(const Ranks& ranks, Output* output, std::size_t set, const
 }  // namespace
 
 void write_index(const Ranks& ranks, Output* output, std::size_t set, const CellGrid& grid,
-                 Indices keys, Indices offsets) {
+                 Indices keys, Indices offsets, bool with_offsets) {
   const std::int64_t num_cells = sum_over(ranks, keys.rows);
   std::vector<std::uint64_t> counts;
   ranks.together([&] { counts.resize(static_cast<std::size_t>(keys.rows)); });
@@ -44,23 +44,8 @@ void write_index(const Ranks& ranks, Output* output, std::size_t set, const Cell
   with_output(ranks, output, [&] { output->entry(set).begin_cells(grid, num_cells); });
   write_cell_table(ranks, output, set, "key", keys);
   write_cell_table(ranks, output, set, "count", Indices{counts.data(), keys.rows});
-  // Offsets mean something only in a file that has the rows, and only the leader knows if it does.
-  if (ranks.all<char>(output != nullptr && output->kind() != Output::Kind::cells).front() != 0) {
+  if (with_offsets)
     write_cell_table(ranks, output, set, "offset", Indices{offsets.data, keys.rows});
-  }
-}
-
-std::size_t require_rows_wanted(const Writer& writer, const Set& set, const std::string& call,
-                                bool is_untouched) {
-  const Input& input = Output::input_of(writer);
-  const Output* const output = Output::of(writer);
-  const std::size_t index = input.index_of(set, call);
-  input.ranks().on_leader([&] {
-    require(output->kind() != Output::Kind::cells, call, "the writer is for cells alone");
-    require(!is_untouched || !output->has_rows(index), call,
-            "rows of " + set.path + " have been written already");
-  });
-  return index;
 }
 
 void write_exchanged(const Writer& writer, std::size_t set,
@@ -123,7 +108,9 @@ void write_permuted(const Writer& writer, std::size_t set, Indices permutation,
 }
 
 void write_rows(Writer& writer, const Set& set, Indices permutation, std::int64_t first_row) {
-  const std::size_t index = require_rows_wanted(writer, set, "write_rows", false);
+  const std::size_t index = Output::input_of(writer).index_of(set, "write_rows");
+  require(Output::contents_of(writer) == Writer::Contents::everything, "write_rows",
+          "the writer is for cells alone");
   write_permuted(writer, index, permutation, first_row, false);
 }
 
@@ -146,7 +133,8 @@ void write_cells(Writer& writer, const Set& set, const CellGrid& grid, Indices k
     require(output == nullptr || output->entry(index).num_cells() < 0, call,
             "the cells of " + set.path + " have been written already");
   });
-  write_index(input.ranks(), output, index, grid, keys, offsets);
+  write_index(input.ranks(), output, index, grid, keys, offsets,
+              Output::contents_of(writer) == Writer::Contents::everything);
 }
 
 void write_quantity(Writer& writer, const Set& set, const std::string& name,
@@ -172,7 +160,7 @@ void write_quantity(Writer& writer, const Set& set, const std::string& name,
 
 Writer::Writer(const File& file, const std::string& path, Contents contents,
                const WriteOptions& options)
-    : file_(file) {
+    : file_(file), contents_(contents) {
   using detail::Output;
   const auto& input = detail::Input::of(file);
   const auto kind = contents == Contents::cells ? Output::Kind::cells : Output::Kind::reorder;

@@ -9,14 +9,10 @@
 namespace binnacle::hdf5::detail {
 
 /// Writes the cells that the ranks hold, in rank order. `output` is null on ranks that do not
-/// write. `offsets` has one row more than `keys`, and counts rows through all ranks.
+/// write. `offsets` has one row more than `keys`, and counts rows through all ranks. Offsets
+/// are stored only in a file that has the rows.
 void write_index(const Ranks& ranks, Output* output, std::size_t set, const CellGrid& grid,
-                 Indices keys, Indices offsets);
-
-/// Throws std::invalid_argument, naming `call`, unless the writer has room for the set's rows and,
-/// if `is_untouched` is set, has none of them yet. Returns the set's place in the layout.
-std::size_t require_rows_wanted(const Writer& writer, const Set& set, const std::string& call,
-                                bool is_untouched);
+                 Indices keys, Indices offsets, bool with_offsets);
 
 /// Writes those arrays of a set whose bytes mean the same in every process. Each rank reads its
 /// share of one frame at a time, and `reorder(rows, row_bytes)` replaces that by its share of the

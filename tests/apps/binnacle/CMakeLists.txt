@@ -12,7 +12,8 @@ if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
 endif()
 find_program(BINNACLE_PYTHON python3 ${validator} DOC "A Python with h5py and numpy" REQUIRED)
 
-set(environment BINNACLE=$<TARGET_FILE:binnacle_cli> BINNACLE_SNAPSHOTS=${BINNACLE_SNAPSHOTS})
+set(environment BINNACLE=$<TARGET_FILE:binnacle_cli> BINNACLE_SNAPSHOTS=${BINNACLE_SNAPSHOTS}
+    BINNACLE_EXAMPLE=$<TARGET_FILE:binnacle-example-file>)
 foreach(topic copy extract faults formats full_disk gadget interface memory memory_limit
         nothing_lost old_files ranks real_files)
   add_test(NAME "command line: ${topic}"

@@ -1,11 +1,13 @@
 import contextlib
 import os
 import pty
+import re
 import struct
 import subprocess
 import zlib
 from pathlib import Path
 
+import check
 import h5py
 import harness
 import numpy as np
@@ -66,6 +68,32 @@ class Interface(harness.Case):
         self.assertIn("--kokkos-", self.launch("--kokkos-help").stdout)
         samples.gadget().close()
         self.sorts("in.h5", "--kokkos-disable-warnings")
+
+    def test_files_are_read_and_gathered_on_the_threads_that_the_user_asks_for(self):
+        self.succeeds("generate", "in.h5", "--model", "uniform", "-n", 100000)
+        # This makes OpenMP print the size of each team that it starts.
+        shown = {"OMP_DISPLAY_AFFINITY": "true", "OMP_AFFINITY_FORMAT": "team of %N"}
+        for flags, threads in (
+            ([], 3),
+            (["--kokkos-num-threads=4"], 4),
+            (["--kokkos-num-threads=1"], 1),
+        ):
+            environment = os.environ | shown | {"OMP_NUM_THREADS": "3"}
+            result = self.launch("sort", "in.h5", "out.h5", "-f", *flags, env=environment)
+            teams = set(re.findall(r"team of (\d+)", result.stdout + result.stderr))
+            if not teams and not flags:
+                self.skipTest("the program is built without OpenMP")
+            self.assertEqual((result.returncode, teams | {"1"}), (0, {"1", str(threads)}))
+            check.check_sorted("in.h5", "out.h5", -1, ())
+
+    def test_the_example_sorts_a_file_and_finds_its_densest_cell(self):
+        name, cube = self.generated("clumps", 3000)
+        words = [os.environ["BINNACLE_EXAMPLE"], name, "out.h5"]
+        said = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+        check.check_sorted(name, "out.h5", -1, ())
+        counts = np.histogramdd(cube["Coordinates"][()], 8, [(0, 1)] * 3)[0]
+        expected = [np.count_nonzero(counts), counts.max() / 3000 * 8**3]
+        assert_allclose([float(word) for word in re.findall(r"[\d.]+", said)], expected, rtol=1e-5)
 
     def test_a_terminal_gets_a_progress_bar(self):
         for flags, has_bar in (([], True), (["--quiet"], False)):

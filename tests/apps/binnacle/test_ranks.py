@@ -163,7 +163,7 @@ class Ranks(harness.Case):
         self.ends_all("cannot write out.h5", 2, "sort", "in.h5", "out.h5", before=limited)
 
     def interrupted(self, choose):
-        """Returns the lines of a run in which `choose(launcher)` gets SIGINT, and which must fail."""
+        """Returns the lines of a run that must fail, because `choose(launcher)` gets SIGINT."""
         with h5py.File("in.h5", "w") as file:
             samples.add_columns(file, "x y z", 100)
             file.create_dataset("slow", (100, 10**6), "f4", compression=9, chunks=(1, 10**6))
