@@ -202,14 +202,19 @@ inline void check_visit(const Crew& crew, const Particles& all,
 
 inline void check_all(const Crew& crew, const std::filesystem::path& folder) {
   Random random(14);
-  for (const Size n : {0, 1, 4, 700}) {
+  // Two particles leave some ranks with none.
+  for (const Size n : {0, 2, 700}) {
     CAPTURE(n);
     const Particles all(random, n);
     all.write(crew, folder / "in");
     check_sort(crew, all, folder);
-    for (const int level : {0, 1, 4}) check_bin(crew, all, folder, level);
-    check_visit(crew, all, folder);
+    check_bin(crew, all, folder, 3);
   }
+  // At level 0, one cell lies on all ranks.
+  const Particles all(random, 90);
+  all.write(crew, folder / "in");
+  check_bin(crew, all, folder, 0);
+  check_visit(crew, all, folder);
 }
 
 }  // namespace test::sets

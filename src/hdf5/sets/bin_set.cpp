@@ -209,8 +209,11 @@ BinnedSet::Velocity BinnedSet::velocity() const {
   state_->hold_masses();
   const RealTable velocities = state_->read_sorted(Role::velocity);
   const RealTable means = state_->weighted_mean(velocities, velocities.extent(1));
-  Binning::for_rows(state_->begin("reduce"), "deviation", velocities,
-                    detail::SquareDeviation{velocities, means, state_->order.local_offsets});
+  using detail::SquareDeviations;
+  state_->begin("reduce").for_each(
+      "deviations",
+      binnacle::detail::ceil_div<std::int64_t>(velocities.extent(0), SquareDeviations::run),
+      SquareDeviations{velocities, means, state_->order.local_offsets});
   const RealTable squares = state_->weighted_mean(velocities, 1);
   Binning::for_rows(state_->begin("reduce"), "root", squares, detail::TakeRoot{squares});
   return {state_->owned(means), state_->owned(squares)};

@@ -1,4 +1,5 @@
-// The small kernels of bin_set.cpp. Each is called once for each row of its first member.
+// The small kernels of bin_set.cpp. Unless it says otherwise, each is called once per row of its
+// first member.
 #pragma once
 
 #include <cmath>
@@ -47,23 +48,31 @@ struct WrapIntoBox {
   }
 };
 
-/// Puts a particle's squared distance from its cell's mean in its first column.
-struct SquareDeviation {
+/// Puts each particle's squared distance from its cell's mean in its first column. It is called
+/// once per run of rows.
+struct SquareDeviations {
+  /// A CPU searches for the cell once, and then follows the rows.
+  static constexpr std::int64_t run = binnacle::detail::runs_on_host<Exec> ? 1024 : 1;
   RealTable values;
   RealTable means;
   RowNumbers offsets;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t row) const {
-    std::size_t cell = 0;
-    for (std::size_t span = means.extent(0); span > 1; span -= span / 2) {
-      if (offsets(cell + span / 2) <= row) cell += span / 2;
+  KOKKOS_FUNCTION void operator()(std::int64_t number) const {
+    using binnacle::detail::first_where;
+    std::int64_t row = number * run;
+    const auto end = binnacle::detail::min<std::int64_t>(row + run, values.extent(0));
+    auto cell = first_where<std::int64_t>(0, means.extent(0),
+                                          [&](std::int64_t c) { return offsets(c + 1) > row; });
+    for (; row < end; ++row) {
+      // No cell is empty.
+      if (offsets(cell + 1) == row) ++cell;
+      double square = 0;
+      for (std::size_t column = 0; column < values.extent(1); ++column) {
+        const double deviation = values(row, column) - means(cell, column);
+        square += deviation * deviation;
+      }
+      values(row, 0) = square;
     }
-    double square = 0;
-    for (std::size_t column = 0; column < values.extent(1); ++column) {
-      const double deviation = values(row, column) - means(cell, column);
-      square += deviation * deviation;
-    }
-    values(row, 0) = square;
   }
 };
 

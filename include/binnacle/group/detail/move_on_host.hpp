@@ -58,9 +58,20 @@ struct GatherOnHost {
     RowList targets;
     for_blocks(team, map.rows(), [&](Count begin, int count, Count /*share_end*/) {
       map.from.list(begin, count, from);
-      prefetch_outliers(pieces, from, count);
+      if (map.from.data != nullptr) prefetch_outliers(pieces, from, count);
       const HostRows to = rows_of_block(map.to, begin, count, targets);
-      for (int p = 0; p < pieces.size; ++p) copy_rows(pieces.all[p].column, from, to, count);
+      const bool is_scattered =
+          to.list != nullptr &&
+          static_cast<std::uint64_t>(to.list[count - 1] - to.list[0]) >= 8 * host_block;
+      for (int p = 0; p < pieces.size; ++p) {
+        const Column& column = pieces.all[p].column;
+        // A store that misses the cache holds up the later ones, and a prefetch does not.
+        for (int k = 0; is_scattered && k < count; ++k) {
+          prefetch(column.to + to.list[k] * column.to_stride);
+          prefetch(column.to + to.list[k] * column.to_stride + column.bytes - 1);
+        }
+        copy_rows(column, from, to, count);
+      }
     });
   }
 };
