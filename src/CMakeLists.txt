@@ -54,8 +54,10 @@ add_library(binnacle_hdf5 STATIC
   hdf5/write/extract.cpp
   $<TARGET_OBJECTS:binnacle_hdf5_host>)
 target_include_directories(binnacle_hdf5 PRIVATE .)
-target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle
-                      PRIVATE ${hdf5} $<LINK_ONLY:${binnacle_openmp}>)
+target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle PRIVATE ${hdf5})
+# This passes on OpenMP's library without its flag, which is not for a GPU compiler.
+set_property(TARGET binnacle_hdf5 APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+             $<LINK_ONLY:${binnacle_openmp}>)
 if(BINNACLE_ENABLE_MPI)
   # This file stays an object of its own, so only a program that uses it has to link MPI.
   target_sources(binnacle_hdf5 PRIVATE hdf5/sets/mpi_ranks.cpp)

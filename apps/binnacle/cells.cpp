@@ -48,9 +48,10 @@ class Cells : public Command {
     std::optional<hdf5::BytesWriter> png;
     if (!image_path_.empty()) png.emplace(file, image_path_, output_.options(run));
     Image image(image_path_);
+    const Kokkos::DefaultExecutionSpace exec;
 
     for (const hdf5::Set& set : file.sets()) {
-      const hdf5::BinnedSet binned = hdf5::bin_set({}, file, set, reporting(options_, run));
+      const hdf5::BinnedSet binned = hdf5::bin_set(exec, file, set, reporting(options_, run));
       hdf5::write_set(writer, binned);
       write_fields(writer, set, binned, run.report);
       run.report.note(summary_of(set, binned.index()));
@@ -63,7 +64,7 @@ class Cells : public Command {
     }
     if (png) {
       run.report.note(image.caption());
-      png->commit(run.leads ? image.png() : "");
+      png->commit([&] { return image.png(); });
     }
     run.report.begin("write");
     run.report.warn(writer.commit());
@@ -101,11 +102,11 @@ class Cells : public Command {
                    " no masses, so mass-weighted quantities are left out: give --mass FIELD or "
                    "--mass 1"});
     }
-    const auto place_of = [](const std::string& path) {
+    const auto canonical = [](const std::string& path) {
       std::error_code unknown;  // which the writer then reports
       return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
     };
-    if (!place_of(image_path_).empty() && place_of(image_path_) == place_of(output_.path)) {
+    if (!canonical(image_path_).empty() && canonical(image_path_) == canonical(output_.path)) {
       throw hdf5::Error("the image " + image_path_ + " is the same file as " + output_.path);
     }
   }

@@ -18,7 +18,6 @@ namespace hdf5 = binnacle::hdf5;
 struct Run {
   Report& report;
   const binnacle::mpi::Communicator* ranks;  ///< null unless the ranks of a launcher share the run
-  bool leads;                                ///< whether this is the process that writes and prints
   /// The steps that name the finished files. They are taken last, if all else has succeeded.
   std::vector<std::function<void()>>& namings;
 };

@@ -96,7 +96,7 @@ int run(const Command& command, const std::vector<std::string>& kokkos_flags, La
   try {
     with_kokkos(kokkos_flags, [&] {
       report.emplace(back_end(num_ranks), is_quiet, launch.leads ? terminal : -1);
-      command.work({*report, ranks, launch.leads, namings});
+      command.work({*report, ranks, namings});
       report->end_phase();
     });
   } catch (const std::bad_alloc&) {

@@ -24,11 +24,12 @@ class Sort : public Command {
     const hdf5::SetOptions options = reporting(options_, run);
     for (const hdf5::Set& set : file.sets()) hdf5::check_sort_set(file, set, options);
 
+    const Kokkos::DefaultExecutionSpace exec;
     run.report.begin("copy");
     hdf5::Writer writer(file, output_.path, hdf5::Writer::Contents::everything,
                         output_.options(run));
     for (const hdf5::Set& set : file.sets()) {
-      const hdf5::SortedSet sorted = hdf5::sort_set({}, file, set, options);
+      const hdf5::SortedSet sorted = hdf5::sort_set(exec, file, set, options);
       hdf5::write_set(writer, sorted);
       run.report.note(summary_of(set, sorted.index()));
     }

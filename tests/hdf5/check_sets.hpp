@@ -96,6 +96,7 @@ inline std::vector<Cell> checked_cells(const Crew& crew, const Particles& all,
     begin += static_cast<Size>(members.size());
   }
   CHECK((index.level == level && index.total == static_cast<Size>(rows.size())));
+  CHECK(index.first_row == crew.begin(all.n, crew.rank));
   CHECK((index.domain.upper[2] == 16 && index.domain.periodic[2]));
   const auto keys = to_host(index.keys);
   const auto offsets = to_host(index.offsets);

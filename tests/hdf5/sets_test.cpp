@@ -69,8 +69,8 @@ TEST_CASE("hdf5: bytes are kept as safe as a copy and can be named later") {
   std::function<void()> give_name;
   hdf5::BytesWriter writer(file, folder["note"],
                            {false, nullptr, [&](auto step) { give_name = std::move(step); }});
-  writer.commit("text");
-  CHECK_THROWS_AS(writer.commit("more"), std::logic_error);
+  writer.commit([] { return "text"; });
+  CHECK_THROWS_AS(writer.commit([] { return "more"; }), std::logic_error);
   CHECK_FALSE(std::filesystem::exists(folder["note"]));
   give_name();
   std::string text;

@@ -26,7 +26,14 @@ int main(int argc, char** argv) try {
     if (sorted(i) != n - 1 - i) return 1;
   }
 #ifdef WITH_hdf5
-  if (binnacle::hdf5::File(argv[1]).sets().empty()) return 1;
+  const binnacle::hdf5::File file(argv[1]);
+  const binnacle::hdf5::Set& set = file.sets().at(0);
+  const auto rows = binnacle::hdf5::sort_set({}, file, set).permutation();
+  if (rows.size() == 0 || static_cast<std::int64_t>(rows.size()) != set.count) return 1;
+#endif
+#if defined(WITH_hdf5) && defined(WITH_mpi)
+  // This only has to link.
+  if (argc > 2) return binnacle::hdf5::File(MPI_COMM_WORLD, argv[2]).sets().empty() ? 1 : 0;
 #endif
 #ifdef WITH_mpi
   int initialised = 1;

@@ -150,6 +150,7 @@ auto span_of(const View& view) {
   return span_as<typename View::value_type>(view);
 }
 
+/// A View whose elements are seen as plain words, so that types of one size share their kernels.
 template <class View>
 auto words_of(const View& view) {
   using Word = WordOf<ValueOf<View>>;

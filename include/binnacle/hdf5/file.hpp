@@ -78,8 +78,9 @@ class File {
  public:
   explicit File(const std::string& path, const ReadOptions& options = {});
 
-  /// Collective. The ranks of `comm` share the file: every call that takes it or something made
-  /// from it is collective too, but for `read`. Rank 0 alone writes. This needs binnacle::mpi.
+  /// Collective. The ranks of `comm` share the file. Every call that takes it or something made
+  /// from it is collective too, but for `read` and members that only describe, such as `sets`. Rank
+  /// 0 alone writes. This needs binnacle::mpi.
   File(const mpi::Communicator& comm, const std::string& path, const ReadOptions& options = {});
 
   const std::string& format() const;
@@ -88,7 +89,8 @@ class File {
   const std::vector<Set>& sets() const;
 
   /// The box of a set. An open axis spans all the sets of that step. Their positions are read for
-  /// that once, unless `read` has gone through them in order already.
+  /// that once, unless this process has the file to itself and has read them in order as
+  /// Role::positions.
   Domain domain(const Set& set) const;
 
   /// What was odd about the file but did not stop the reading.

@@ -2,7 +2,8 @@
 // space instance, waits for the work given to it, and has finished when it returns.
 //
 // If the File was opened on a communicator, `write_rows`, `write_cells` and `write_quantity` take a
-// part from each rank, and the parts follow one another in rank order.
+// part from each rank, and the parts follow one another in rank order, from rank 0's `first_row`
+// on.
 #pragma once
 
 #include <cstdint>

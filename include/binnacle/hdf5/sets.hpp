@@ -31,8 +31,9 @@ struct SetOptions {
   /// The box is cut into 2^level cells per axis. The default is the finest level that has 64
   /// particles per cell on average.
   std::optional<int> level = std::nullopt;
-  /// Is told which phase is at work, such as "read" or "sort", and the share of it that is done.
-  /// A result keeps this function, and calls it during its own work.
+  /// Is told when a phase such as "read" or "sort" begins, with a share of 0, and during a read how
+  /// much of it is done. It must not throw or communicate. A result keeps this function, and calls
+  /// it during its own work.
   std::function<void(const std::string& phase, double share)> progress = nullptr;
 };
 
@@ -46,6 +47,7 @@ struct CellIndex {
   Kokkos::View<const std::uint64_t*> keys;
   /// Cell i has the sorted rows [offsets(i), offsets(i + 1)), which are counted through all ranks.
   Kokkos::View<const std::int64_t*> offsets;
+  std::int64_t first_row = 0;  ///< where this rank's part of the sorted rows begins
 };
 
 /// The result of `sort_set`. Copies share it.
@@ -53,7 +55,8 @@ class SortedSet {
  public:
   const CellIndex& index() const;
 
-  /// The row in the file of each of this rank's sorted rows.
+  /// The row in the file of each of this rank's sorted rows. Over MPI it is collective, and
+  /// each call sends the row numbers between the ranks anew.
   Kokkos::View<const std::int64_t*, Kokkos::HostSpace> permutation() const;
 
  private:
@@ -62,9 +65,9 @@ class SortedSet {
   std::shared_ptr<detail::Sorting> state_;
 };
 
-/// The result of `bin_set`: the cell of each particle. A quantity is read from the file and added
-/// up when it is asked for, so that memory holds one field at a time. It has a row for each cell of
-/// `index()`, and a column for each component. Copies share their state.
+/// The result of `bin_set`: a set's particles, grouped by cell. A quantity is read from the file
+/// and added up when it is asked for, so that memory holds one field at a time. It has a row for
+/// each cell of `index()`, and a column for each component. Copies share their state.
 class BinnedSet {
  public:
   using Table = Kokkos::View<const double**, Kokkos::LayoutRight>;
@@ -100,7 +103,8 @@ class BinnedSet {
 };
 
 /// Orders a set's rows by their whole 64-bit keys; ties keep their order. The level sets only the
-/// index. It takes 33 bytes per particle, and the result keeps 8.
+/// index. It takes 33 bytes per particle. The result keeps 8 of them, or 16 over MPI, and 16 per
+/// cell.
 SortedSet sort_set(const Kokkos::DefaultExecutionSpace& exec, const File& file, const Set& set,
                    const SetOptions& options = {});
 

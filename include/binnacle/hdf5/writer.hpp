@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "binnacle/hdf5/file.hpp"
@@ -56,8 +55,9 @@ class BytesWriter {
  public:
   BytesWriter(const File& file, const std::string& path, const WriteOptions& options = {});
 
-  /// Writes the whole file and names it. Of several ranks, only the first one's bytes count.
-  void commit(std::string_view bytes);
+  /// Writes what `make_bytes` returns as the whole file, and names it. Of several ranks, only the
+  /// first calls that function.
+  void commit(const std::function<std::string()>& make_bytes);
 
  private:
   File file_;

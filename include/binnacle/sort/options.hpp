@@ -35,6 +35,7 @@ constexpr bool are_readable_keys() {
   return is_input<Exec, Keys> && is_key<ValueOf<Keys>>;
 }
 
+/// Checks the options' window of bits, and returns the order that they ask for.
 template <class Key, class Exec>
 KeyOrder<StoredKey<Key>> order_of(const Call<Exec>& call, const SortOptions& options) {
   const int end_bit = options.end_bit == -1 ? bits_of<Key> : options.end_bit;

@@ -37,6 +37,9 @@ void sort(On&& on, const Keys& keys, const SortOptions& options = {}) {
 }
 
 /// Sorts the keys in place, stably, and the values, of any trivially copyable type, with them.
+/// `on` is an execution space instance or a Workspace. The temporaries are one copy of the keys and
+/// values, and with a warm Workspace the call does not fence.
+///
 /// group/sort_fields.hpp has the forms for several values, and for values of any rank.
 template <class On, class Keys, class Values,
           std::enable_if_t<!detail::moves_as_field<Values>, int> = 0>

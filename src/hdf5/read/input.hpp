@@ -13,8 +13,7 @@ using Interval = std::pair<double, double>;
 
 class Input {
  public:
-  Input(const std::string& path, const Request& request,
-        std::shared_ptr<const Ranks> ranks = std::make_shared<Ranks>());
+  Input(const std::string& path, const Request& request, std::shared_ptr<const Ranks> ranks);
 
   static std::shared_ptr<Input> open(const std::string& path, const ReadOptions& options,
                                      std::shared_ptr<const Ranks> ranks);

@@ -9,22 +9,23 @@
 namespace binnacle::hdf5 {
 namespace detail {
 
-/// Its tables of cells have a row for each cell that has particles on this rank, and their sums
-/// cover the particles of all ranks. `owned` drops a first row that belongs to a lower rank.
+/// The state behind a BinnedSet. Its tables of cells have a row for each cell that has particles on
+/// this rank, and their sums cover the particles of all ranks. `owned` drops a first row that
+/// belongs to a lower rank.
 class Binning {
  public:
   explicit Binning(Order made)
       : order(std::move(made)),
         workspace_(order.exec),
         num_cells_(static_cast<std::int64_t>(order.local_offsets.size()) - 1),
-        rows_in_cells_(begin("index").fetch(order.local_offsets.data() + num_cells_)) {}
+        rows_in_cells_(begin_phase("index").fetch(order.local_offsets.data() + num_cells_)) {}
 
   static BinnedSet result(Order order) {
     return BinnedSet(std::make_shared<Binning>(std::move(order)));
   }
   static Binning& of(const BinnedSet& binned) { return *binned.state_; }
 
-  Call<Exec> begin(const char* phase) const {
+  Call<Exec> begin_phase(const char* phase) const {
     order.report(phase);
     return {"hdf5::bin_set", order.exec};
   }
@@ -49,7 +50,7 @@ class Binning {
   /// The rows of the particles that are in a cell, in cell order.
   RealTable read_sorted(const Selector& what, std::int64_t columns) {
     last_sum_ = {};
-    const Call<Exec> call = begin("permute");
+    const Call<Exec> call = begin_phase("permute");
     if (const RowNumbers permutation = std::exchange(order.permutation, {});
         permutation.size() > 0) {
       places_ = allocate<RowNumbers>(call, "places", permutation.size());
@@ -57,6 +58,7 @@ class Binning {
     }
     const Rows share = order.share();
     const RealTable values = new_table(call, share.size(), columns);
+    // A block has about 3 MB.
     const std::int64_t most = std::min(6 * block_rows / columns + 1, share.size());
     // A process on its own scatters each block as it is read, so that it holds the field once.
     const RealTable room = new_table(call, order.exchanger ? 0 : most, columns);
@@ -86,7 +88,7 @@ class Binning {
   /// The reproducible sums of the first `columns` columns. `weights` has a factor for each
   /// particle, or is empty.
   RealTable sum(const RealTable& values, std::size_t columns, const RealTable& weights = {}) {
-    const Call<Exec> call = begin("reduce");
+    const Call<Exec> call = begin_phase("reduce");
     RealTable sums = new_table(call, num_cells_, columns);
     GroupOptions options;
     options.reproducible = true;
@@ -125,9 +127,10 @@ class Binning {
     return *cell_masses_;
   }
 
+  /// `hold_masses` must come first.
   RealTable weighted_mean(const RealTable& values, std::size_t columns) {
     RealTable means = sum(values, columns, *masses_);
-    for_rows(begin("reduce"), "divide", means, DivideRow{means, means, *cell_masses_});
+    for_rows(begin_phase("reduce"), "divide", means, DivideRow{means, means, *cell_masses_});
     return means;
   }
 
@@ -161,7 +164,7 @@ using detail::RealTable;
 
 void check_bin_set(const File& file, const Set& set, const SetOptions& options,
                    const std::vector<std::string>& fields) {
-  detail::place_of(file, set, "bin_set");
+  detail::checked_index_of(file, set, "bin_set");
   std::int64_t widest = 3;
   for (const Field& field : set.fields) {
     if (std::count(fields.begin(), fields.end(), field.name) > 0)
@@ -174,13 +177,14 @@ void check_bin_set(const File& file, const Set& set, const SetOptions& options,
 BinnedSet bin_set(const Kokkos::DefaultExecutionSpace& exec, const File& file, const Set& set,
                   const SetOptions& options) {
   check_bin_set(file, set, options);
-  return Binning::result({exec, file, set, options, detail::Order::Purpose::cells});
+  detail::Order order(exec, file, set, options, detail::Order::Purpose::cells);
+  return Binning::result(std::move(order));
 }
 
 const CellIndex& BinnedSet::index() const { return state_->order.index; }
 
 BinnedSet::Table BinnedSet::count() const {
-  const auto call = state_->begin("reduce");
+  const auto call = state_->begin_phase("reduce");
   const RealTable counts = state_->new_table(call, index().keys.size(), 1);
   Binning::for_rows(call, "count", counts, detail::CountRows{counts, index().offsets});
   return counts;
@@ -191,7 +195,7 @@ BinnedSet::Table BinnedSet::mass() const { return state_->owned(state_->cell_mas
 BinnedSet::Table BinnedSet::density() const {
   const Table masses = mass();
   const double volume = detail::cells_of(index().domain, index().curve, index().level).volume();
-  const auto call = state_->begin("reduce");
+  const auto call = state_->begin_phase("reduce");
   const RealTable densities = state_->new_table(call, masses.extent(0), 1);
   Binning::for_rows(call, "divide", densities, detail::DivideRow{densities, masses, {}, volume});
   return densities;
@@ -200,7 +204,7 @@ BinnedSet::Table BinnedSet::density() const {
 BinnedSet::Table BinnedSet::center_of_mass() const {
   state_->hold_masses();
   const RealTable positions = state_->read_sorted(Role::positions);
-  Binning::for_rows(state_->begin("reduce"), "wrap", positions,
+  Binning::for_rows(state_->begin_phase("reduce"), "wrap", positions,
                     detail::WrapIntoBox{positions, detail::box_of<3>(index().domain)});
   return state_->owned(state_->weighted_mean(positions, positions.extent(1)));
 }
@@ -210,12 +214,12 @@ BinnedSet::Velocity BinnedSet::velocity() const {
   const RealTable velocities = state_->read_sorted(Role::velocity);
   const RealTable means = state_->weighted_mean(velocities, velocities.extent(1));
   using detail::SquareDeviations;
-  state_->begin("reduce").for_each(
+  state_->begin_phase("reduce").for_each(
       "deviations",
       binnacle::detail::ceil_div<std::int64_t>(velocities.extent(0), SquareDeviations::run),
       SquareDeviations{velocities, means, state_->order.local_offsets});
   const RealTable squares = state_->weighted_mean(velocities, 1);
-  Binning::for_rows(state_->begin("reduce"), "root", squares, detail::TakeRoot{squares});
+  Binning::for_rows(state_->begin_phase("reduce"), "root", squares, detail::TakeRoot{squares});
   return {state_->owned(means), state_->owned(squares)};
 }
 
@@ -226,7 +230,7 @@ BinnedSet::Table BinnedSet::sum(const std::string& field) const {
 BinnedSet::Table BinnedSet::mean(const std::string& field) const {
   const Table sums = sum(field);
   const Table counts = count();
-  const auto call = state_->begin("reduce");
+  const auto call = state_->begin_phase("reduce");
   const RealTable means = state_->new_table(call, sums.extent(0), sums.extent(1));
   Binning::for_rows(call, "divide", means, detail::DivideRow{means, sums, counts});
   return means;
@@ -257,7 +261,8 @@ void BinnedSet::visit(const Table& values,
     std::for_each_n(reinterpret_cast<const Cell*>(block), rows.size(),
                     [&](const Cell& cell) { use(cells.center_of(cell.key), cell.value); });
   };
-  ranks.in_turn(own.data(), static_cast<std::int64_t>(own.size()), sizeof(Cell), use_block, false);
+  ranks.in_turn(own.data(), static_cast<std::int64_t>(own.size()), sizeof(Cell), use_block,
+                /*in_one_block=*/false);
 }
 
 void write_set(Writer& writer, const BinnedSet& binned) {
@@ -266,7 +271,7 @@ void write_set(Writer& writer, const BinnedSet& binned) {
     order.report("write");
     write_quantity(order.exec, writer, order.set, name, values);
   };
-  order.write_index(writer, Writer::Contents::cells);
+  order.begin_writing(writer, Writer::Contents::cells);
   if (!order.set.has(Role::mass)) return;
   write("mass", binned.mass());
   write("density", binned.density());

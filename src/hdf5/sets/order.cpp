@@ -35,12 +35,6 @@ struct CountThroughRanks {
   }
 };
 
-int default_level(const Set& set) {
-  int level = 0;
-  for (std::int64_t cells = set.count / 64; (cells >>= set.dimension) > 0;) ++level;
-  return level;
-}
-
 /// The curve keys of this rank's share. It finds the index's domain on the way.
 NewKeys read_keys(const Call<Exec>& call, Order& order, bool discards_dead) {
   const Set& set = order.set;
@@ -93,7 +87,7 @@ Keys sort_keys(const Call<Exec>& call, Order& order, const NewKeys& keys,
   if (order.exchanger) return order.exchanger->sort(order.exec, keys, window);
 
   order.permutation = numbers_of(call, order.share());
-  // This is what the sort promises to stay within. Memory that is lent to it can have huge pages.
+  // The sort needs at most 17 bytes per key, and 4 MiB. Memory that is lent can have huge pages.
   const auto room = allocate<Kokkos::View<char*>>(call, "workspace", 17 * keys.size() + (4 << 20));
   Workspace<Exec> workspace(order.exec, room.data(), room.size());
   sort_by_key(workspace, keys, order.permutation, window);
@@ -120,6 +114,7 @@ void find_cells(const Call<Exec>& call, Order& order, const Keys& sorted, int sh
     const auto found = runs(order.exec, sorted, shift);
     keys = found.keys;
     std::int64_t& n = own.cells = static_cast<std::int64_t>(keys.size());
+    // The last run may be the rows that are in no cell.
     if (n > 0 && call.fetch(keys.data() + n - 1) == no_cell >> shift) --n;
     order.local_offsets = rows_in(found.offsets, {0, n + 1});
     if (n == 0) return;
@@ -147,7 +142,7 @@ void find_cells(const Call<Exec>& call, Order& order, const Keys& sorted, int sh
   if (rows_on_later_ranks > 0) order.split.last = own.last;
 
   const Rows owned{order.split.first.size() > 0 ? 1 : 0, own.cells};
-  const std::int64_t first_row = order.share().begin;
+  const std::int64_t first_row = order.index.first_row = order.share().begin;
   ranks.together([&] {
     const auto offsets = allocate<RowNumbers>(call, "offsets", owned.size() + 1);
     call.for_each(
@@ -162,7 +157,13 @@ void find_cells(const Call<Exec>& call, Order& order, const Keys& sorted, int sh
 
 }  // namespace
 
-std::size_t place_of(const File& file, const Set& set, const std::string& call) {
+int level_of(const Set& set, const SetOptions& options) {
+  int level = 0;
+  for (std::int64_t cells = set.count / 64; (cells >>= set.dimension) > 0;) ++level;
+  return options.level.value_or(level);
+}
+
+std::size_t checked_index_of(const File& file, const Set& set, const std::string& call) {
   const Input& input = *Input::of(file);
   const std::size_t index = input.index_of(set, call);
   const Set& own = input.layout().sets[index].info;
@@ -192,7 +193,7 @@ Order::Order(const Exec& on, File from, Set of, SetOptions with, Purpose purpose
   const bool is_for_cells = purpose == Purpose::cells;
   const Call<Exec> call(is_for_cells ? "hdf5::bin_set" : "hdf5::sort_set", exec);
   index.curve = options.curve;
-  index.level = options.level.value_or(default_level(set));
+  index.level = level_of(set, options);
   NewKeys keys = read_keys(call, *this, is_for_cells && set.has(Role::alive));
 
   const int shift = cells_of(index.domain, index.curve, index.level).shift();
@@ -205,7 +206,7 @@ Order::Order(const Exec& on, File from, Set of, SetOptions with, Purpose purpose
   find_cells(call, *this, sorted, shift);
 }
 
-void Order::write_index(Writer& writer, Writer::Contents contents) const {
+void Order::begin_writing(Writer& writer, Writer::Contents contents) const {
   const Call<Exec> call("hdf5::write_set", exec);
   call.require(&Output::input_of(writer) == Input::of(file).get(),
                "the writer is made from another File");
@@ -215,7 +216,7 @@ void Order::write_index(Writer& writer, Writer::Contents contents) const {
     call.require(Output::of(writer)->is_untouched(Input::of(file)->index_of(set)),
                  "rows or cells of ", set.path, " have been written already");
   });
-  report("write");
+  report("index");
   const auto write = [&](const auto& box) {
     hdf5::write_cells(exec, writer, set, box, index.curve, index.level, index.keys, index.offsets);
   };

@@ -34,9 +34,9 @@ struct Order {
     if (options.progress) options.progress(phase, done);
   }
 
-  /// Begins `write_set`. The writer must be made from this file, with these contents, and have
-  /// nothing of the set yet.
-  void write_index(Writer& writer, Writer::Contents contents) const;
+  /// Begins `write_set`, and writes the index. The writer must be made from this file, with these
+  /// contents, and have nothing of the set yet.
+  void begin_writing(Writer& writer, Writer::Contents contents) const;
 
   Exec exec;
   File file;
@@ -54,8 +54,11 @@ struct Order {
   RowNumbers local_offsets;
 };
 
+/// The level that the options give, or else the default for the set.
+int level_of(const Set& set, const SetOptions& options);
+
 /// The place of a set in the layout. Throws std::invalid_argument if the set is another file's.
-std::size_t place_of(const File& file, const Set& set, const std::string& call);
+std::size_t checked_index_of(const File& file, const Set& set, const std::string& call);
 
 /// Throws an Error for a level that the set does not have, or a share that memory cannot hold.
 void require_feasible(const File& file, const Set& set, const SetOptions& options,

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "hdf5/sets/order.hpp"
 #include "hdf5/write/writer.hpp"
@@ -55,7 +56,7 @@ void forward_from_host(const Order& order, std::byte* rows, std::size_t row_byte
 
 void check_sort_set(const File& file, const Set& set, const SetOptions& options) {
   detail::Input& input = *detail::Input::of(file);
-  const std::size_t index = detail::place_of(file, set, "sort_set");
+  const std::size_t index = detail::checked_index_of(file, set, "sort_set");
   std::size_t widest = 0;
   input.ranks().together([&] {
     detail::in_context("cannot read " + set.path, [&] {
@@ -64,8 +65,10 @@ void check_sort_set(const File& file, const Set& set, const SetOptions& options)
       }
     });
   });
-  // Writing holds the permutation and one frame of one dataset.
-  const auto bytes_to_write = static_cast<double>(sizeof(std::int64_t) + widest);
+  // Writing holds the permutation, one frame of one dataset, and a key and an offset per cell.
+  const double most_cells = std::pow(std::pow(2.0, set.dimension), detail::level_of(set, options));
+  const double cells_per_row = std::min(1.0, most_cells / static_cast<double>(set.count + 1));
+  const double bytes_to_write = 8 + static_cast<double>(widest) + 16 * cells_per_row;
   detail::require_feasible(file, set, options, std::max(detail::bytes_to_order, bytes_to_write));
 }
 
@@ -98,8 +101,9 @@ Kokkos::View<const std::int64_t*, Kokkos::HostSpace> SortedSet::permutation() co
 void write_set(Writer& writer, const SortedSet& sorted) {
   using namespace detail;
   const Order& order = Sorting::of(sorted).order;
-  order.write_index(writer, Writer::Contents::everything);
+  order.begin_writing(writer, Writer::Contents::everything);
   const std::size_t set = Input::of(order.file)->index_of(order.set);
+  order.report("write");
   if (order.exchanger) {
     write_exchanged(writer, set, [&](std::byte* rows, std::size_t row_bytes) {
       forward_from_host(order, rows, row_bytes);
@@ -108,7 +112,7 @@ void write_set(Writer& writer, const SortedSet& sorted) {
   const auto permutation = sorted.permutation();
   const Indices rows{reinterpret_cast<const std::uint64_t*>(permutation.data()),
                      order.share().size()};
-  write_permuted(writer, set, rows, 0, true);
+  write_permuted(writer, set, rows, 0, /*is_trusted=*/true);
 }
 
 }  // namespace binnacle::hdf5

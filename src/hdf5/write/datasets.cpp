@@ -86,12 +86,15 @@ void move_rows(const Array& from, const Selection& selection, const RowAccess& t
     if (hooks.mend) hooks.mend(source);
     const auto write = [&](Rows rows, const std::byte* block) {
       to.write(frame, {first_row + rows.begin, first_row + rows.end}, from.type(), block);
+    };
+    const auto wrote = [&](Rows rows) {
       if (hooks.wrote) hooks.wrote(static_cast<double>(size) * static_cast<double>(rows.size()));
     };
     if (selection.picks.data == nullptr) {
       write({0, selection.size()}, source.data());
+      wrote({0, selection.size()});
     } else {
-      gather_blocks(source.data(), selection.picks, size, write);
+      gather_blocks(source.data(), selection.picks, size, write, wrote);
     }
     source.reclaim();
   }

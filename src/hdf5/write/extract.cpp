@@ -151,7 +151,8 @@ Extraction run(const std::string& from, const std::string& to, const std::vector
                const ReadOptions& read, const WriteOptions& write) {
   const Node root = Node::open(from);
   const auto entries = stored_entries(root);
-  const auto input = std::make_shared<Input>(from, indexed_request(root, read));
+  const auto input =
+      std::make_shared<Input>(from, indexed_request(root, read), std::make_shared<Ranks>());
   Output output(input, to, Output::Kind::cut, write);
 
   std::map<std::size_t, Cut> cuts;
@@ -177,7 +178,7 @@ Extraction run(const std::string& from, const std::string& to, const std::vector
       const Selection selection{cut.spans, table_of(cut.picks)};
       if (!cut.picks.empty()) output.write_rows(index, selection, 0);
       write_index(input->ranks(), &output, index, cut.grid, table_of(cut.cells.keys),
-                  table_of(cut.cells.offsets), true);
+                  table_of(cut.cells.offsets), /*with_offsets=*/true);
       result.rows_read += selection.rows_read();
       result.rows_written += counts[index];
     }

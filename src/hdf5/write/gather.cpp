@@ -40,9 +40,10 @@ void gather_any(const std::byte* from, const std::uint64_t* picks, std::size_t c
 
 }  // namespace
 
-void gather_blocks(const std::byte* from, Indices picks, std::size_t size, const BlockUser& use) {
-  constexpr std::size_t block_bytes = std::size_t{1} << 22;
-  constexpr std::int64_t parts_per_block = 32;
+void gather_blocks(const std::byte* from, Indices picks, std::size_t size, const BlockUser& use,
+                   const std::function<void(Rows)>& used) {
+  constexpr std::size_t block_bytes = std::size_t{1} << 21;
+  constexpr std::int64_t parts_per_block = 64;
   const auto part_rows = static_cast<std::int64_t>(block_bytes / parts_per_block / size) + 1;
   const auto most_rows = std::min(static_cast<std::int64_t>(block_bytes / size) + 1, picks.rows);
   std::vector<std::byte> filling(static_cast<std::size_t>(most_rows) * size);
@@ -57,11 +58,13 @@ void gather_blocks(const std::byte* from, Indices picks, std::size_t size, const
                                size, &filling[(part.begin - block.begin) * size]);
     };
     for_each_block_at_once(block, fill_part, part_rows, use_full);
+    if (full_rows.size() > 0) used(full_rows);
     std::swap(filling, full);
     full_rows = block;
   };
   for_each_block({0, picks.rows}, fill, most_rows);
   use_full();
+  if (full_rows.size() > 0) used(full_rows);
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -30,7 +30,7 @@ void write_cell_table(const Ranks& ranks, Output* output, std::size_t set, const
     const Table<const T> table{reinterpret_cast<const T*>(block), rows.size(), own.columns};
     output->file().writing([&] { output->entry(set).write_cell_rows(name, table, rows.begin); });
   };
-  ranks.in_turn(own.data, own.rows, sizeof(T) * own.columns, write, false);
+  ranks.in_turn(own.data, own.rows, sizeof(T) * own.columns, write, /*in_one_block=*/false);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ void write_exchanged(const Writer& writer, std::size_t set,
         output->file().writing([&] { target.write(frame, range, array->type(), block); });
         output->note_written(static_cast<double>(size) * static_cast<double>(range.size()));
       };
-      ranks.in_turn(rows, share.size(), size, write, false);
+      ranks.in_turn(rows, share.size(), size, write, /*in_one_block=*/false);
     }
     with_output(ranks, output, [&] { target.close(); });
   }
@@ -104,14 +104,15 @@ void write_permuted(const Writer& writer, std::size_t set, Indices permutation,
       output->write_rows(set, {{{0, count}}, part}, first);
     });
   };
-  input.ranks().in_turn(permutation.data, permutation.rows, sizeof(std::uint64_t), write, true);
+  input.ranks().in_turn(permutation.data, permutation.rows, sizeof(std::uint64_t), write,
+                        /*in_one_block=*/true);
 }
 
 void write_rows(Writer& writer, const Set& set, Indices permutation, std::int64_t first_row) {
   const std::size_t index = Output::input_of(writer).index_of(set, "write_rows");
   require(Output::contents_of(writer) == Writer::Contents::everything, "write_rows",
           "the writer is for cells alone");
-  write_permuted(writer, index, permutation, first_row, false);
+  write_permuted(writer, index, permutation, first_row, /*is_trusted=*/false);
 }
 
 void write_cells(Writer& writer, const Set& set, const CellGrid& grid, Indices keys,
@@ -188,11 +189,11 @@ BytesWriter::BytesWriter(const File& file, const std::string& path, const WriteO
   });
 }
 
-void BytesWriter::commit(std::string_view bytes) {
+void BytesWriter::commit(const std::function<std::string()>& make_bytes) {
   detail::Input::of(file_)->ranks().on_leader([&] {
     if (!pending_) throw std::logic_error("binnacle::hdf5::BytesWriter: the file is committed");
     const auto pending = std::exchange(pending_, nullptr);
-    pending->write(bytes);
+    pending->write(make_bytes());
     pending->commit();
   });
 }

@@ -1,6 +1,6 @@
 // Chooses a sort's algorithm, and holds its tables. There are three, and all are stable:
 //
-//   split_sort.hpp         short inputs and wide keys: partitions between sampled keys, and then
+//   split_sort.hpp         short inputs, or wide keys: partitions between sampled keys, and then
 //                          sorts each bucket
 //   onesweep.hpp           narrow keys, where teams may wait for each other: a radix sort with one
 //                          kernel per pass
@@ -42,6 +42,7 @@ class Sorter {
   }
 
   /// The buffer in which pending keys should start, so that the last pass ends in the result.
+  /// Keys are pending if they have yet to be computed; see partition/detail/key_sources.hpp.
   Buffer buffer_for_pending_keys() const {
     const bool radix = method_ == Method::onesweep || method_ == Method::reduce_then_scan;
     return radix && passes() % 2 == 1 ? Buffer::spare : Buffer::result;
@@ -49,9 +50,10 @@ class Sorter {
 
   /// Sorts into the result buffers. With `FewLaunches`, onesweep runs all its passes in one launch.
   /// That suits a call whose gate is usually shut, since a launch takes time even then.
+  /// core/call.hpp explains gates.
   template <bool FewLaunches = false, class Exec, class Source = StoredKeys>
   void run(const Call<Exec>& call, const AnyBuffers& buffers, const Source& source = {}) const {
-    // With nothing to sort by, the data only has to reach the result.
+    // With nothing to sort by, the data only has to reach the result, so the plan only copies.
     if (method_ == Method::none) {
       store_keys(call, source, buffers.keys, n_);
       copy_back<Tuning>(call, RadixPlan<AnyBuffers>(buffers, order_, 1, nullptr), n_);

@@ -12,7 +12,7 @@ namespace binnacle::detail {
 struct SplitState {
   static constexpr int most_levels = 12;
   TableUse levels[most_levels];
-  Count buckets;
+  Count num_buckets;
 };
 
 /// Where a range goes once it is known: to the next level, or to the last kernel.
@@ -36,7 +36,7 @@ struct SplitLists {
     }
     // Equal keys only have to be copied, which any number of teams can share.
     const Count piece = equal ? SortTuning<Tuning>::bucket_limit : bucket.size;
-    Count slot = Kokkos::atomic_fetch_add(&state->buckets, ceil_div(bucket.size, piece));
+    Count slot = Kokkos::atomic_fetch_add(&state->num_buckets, ceil_div(bucket.size, piece));
     for (Count done = 0; done < bucket.size; done += piece) {
       buckets[slot++] = {bucket.begin + done, min(piece, bucket.size - done), bucket.range,
                          bucket.buffer};

@@ -44,7 +44,7 @@ struct SortBuckets {
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    const Count count = buckets == nullptr ? 1 : state->buckets;
+    const Count count = buckets == nullptr ? 1 : state->num_buckets;
     for (Count index = team.league_rank(); index < count; index += team.league_size()) {
       const Bucket<Bits> bucket = buckets == nullptr
                                       ? Bucket<Bits>{0, n, KeyRange<Bits>::unknown(), Buffer::input}
@@ -62,6 +62,7 @@ struct SortBuckets {
 template <class Tuning, class AnyBuffers>
 class SplitSort {
   using Key = typename AnyBuffers::Key;
+  /// The shape for words of 8 bytes, which is the one for wide keys.
   using Shape = typename PartitionTuning<Tuning>::template PassShape<8>;
   using Policy = SplitPolicy<Tuning, AnyBuffers>;
   static constexpr Count radix = Count{1} << PartitionTuning<Tuning>::digit_bits;
@@ -85,6 +86,7 @@ class SplitSort {
     if (levels_ == 0 && most_ranges == 0) return;
 
     // Bound each level's segments and buckets. At most `large` ranges can exceed the bucket limit.
+    // A column is one digit of one segment; partition_tables.hpp draws them.
     const Count large = n / SortTuning<Tuning>::bucket_limit;
     Count segments = min(max<Count>(most_ranges, 1), large);
     most_buckets_ = most_ranges + large;

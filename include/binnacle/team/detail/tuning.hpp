@@ -71,6 +71,7 @@ template <class Tuning, class Exec>
 struct TuningFor<Tuned<Tuning, Exec>> {
   using type = Tuning;
 };
+/// The kind of device that a call's first argument stands for. It sets the kernels' sizes.
 template <class On>
 using TuningOf = typename TuningFor<std::decay_t<On>>::type;
 
