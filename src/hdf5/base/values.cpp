@@ -113,7 +113,9 @@ bool is_portable(hid_t type) { return !holds_references(type) && !contains(type,
 std::byte* Room::at_least(std::size_t bytes) {
   if (bytes_ && bytes <= size_) return bytes_.get();
   bytes_.reset();
-  bytes_.reset(static_cast<std::byte*>(std::malloc(bytes + 1)));
+  // The system copies more slowly into memory that does not begin on a cache line.
+  constexpr std::size_t line = 64;
+  bytes_.reset(static_cast<std::byte*>(std::aligned_alloc(line, (bytes / line + 1) * line)));
   if (!bytes_) throw std::bad_alloc();
   size_ = bytes;
   prefer_huge_pages(bytes_.get(), bytes);
