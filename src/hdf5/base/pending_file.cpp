@@ -78,7 +78,7 @@ class PendingFile::State {
     // Only root may give a file away, and a file system may have neither owners nor modes. What the
     // old group was allowed must not pass to another one.
     const bool has_group = fchown(descriptor(), old.st_uid, old.st_gid) == 0 ||
-                           fchown(descriptor(), -1, old.st_gid) == 0;
+                           fchown(descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
     fchmod(descriptor(), old.st_mode & (has_group ? 0777 : 0707));
     require(fsync(descriptor()));
   }

@@ -92,6 +92,7 @@ void Output::write_rows(std::size_t set, const Selection& selection, std::int64_
   if (kind_ == Kind::cut) count_kinds(set, selection);
   Room room;
   for (const Target& target : targets_[set]) move_array(target, selection, first_row, room);
+  room = {};  // the system can use it for the writes that follow
   finish_rows(set, selection, first_row);
 }
 
