@@ -76,14 +76,17 @@ class Interface(harness.Case):
         for flags, threads in (
             ([], 3),
             (["--kokkos-num-threads=4"], 4),
-            (["--kokkos-num-threads=1"], 1),
+            (["--kokkos-num-threads=2"], 2),
         ):
             environment = os.environ | shown | {"OMP_NUM_THREADS": "3"}
             result = self.launch("sort", "in.h5", "out.h5", "-f", *flags, env=environment)
-            teams = set(re.findall(r"team of (\d+)", result.stdout + result.stderr))
+            teams = [int(n) for n in re.findall(r"team of (\d+)", result.stdout + result.stderr)]
             if not teams and not flags:
                 self.skipTest("the program is built without OpenMP")
-            self.assertEqual((result.returncode, teams | {"1"}), (0, {"1", str(threads)}))
+            self.assertEqual(result.returncode, 0)
+            # A Kokkos with OpenMP starts a team of the default size before it obeys its flag.
+            self.assertIn(threads, teams)
+            self.assertEqual(set(teams[teams.index(threads) :]) - {1}, {threads})
             check.check_sorted("in.h5", "out.h5", -1, ())
 
     def test_the_example_sorts_a_file_and_finds_its_densest_cell(self):
