@@ -42,6 +42,10 @@ class Writer {
   /// first gets them.
   std::vector<std::string> commit();
 
+  /// Remarks that hold for any copy of such a file, and so are no warnings about this one. Of
+  /// several ranks, only the first gets them.
+  std::vector<std::string> notes() const;
+
  private:
   friend class detail::Output;
   File file_;
@@ -78,15 +82,44 @@ class SnapshotWriter {
   std::shared_ptr<detail::SnapshotOutput> output_;
 };
 
-struct Extraction {
-  std::int64_t rows_read = 0;  ///< those of the cells that touch the region
-  std::int64_t rows_written = 0;
-  std::vector<std::string> warnings;
+/// What `extract` takes from a file. Give either `region` or `sphere`.
+struct ExtractOptions {
+  /// X0, X1, Y0, ... for [X0, X1) on each axis. X0 > X1 crosses a periodic edge.
+  std::vector<double> region{};
+  /// The centre and then the radius. A particle is inside if its nearest image is no farther away.
+  std::vector<double> sphere{};
+  /// The fields to keep, besides those that the format needs. Empty keeps all.
+  std::vector<std::string> fields{};
 };
 
-/// Writes the particles of a sorted file that lie in `region`, which holds X0, X1, Y0, ... for
-/// [X0, X1) on each axis; X0 > X1 crosses a periodic edge. Sets that are not selected come out
-/// empty.
+struct Extraction {
+  /// The rows of the cells that touch the region or sphere, and all rows of a set that is not
+  /// sorted.
+  std::int64_t rows_read = 0;
+  std::int64_t rows_written = 0;
+  std::vector<std::string> warnings;
+  std::vector<std::string> notes{};  ///< as those of a Writer
+};
+
+namespace detail {
+Extraction extract_part(const std::string& input, const std::string& output,
+                        const ExtractOptions& options, const ReadOptions& read,
+                        const WriteOptions& write);
+}
+
+/// Copies a file with only the particles in a region or a sphere, in the order that they have. Of a
+/// sorted set it reads the cells that touch that shape, and of any other set all the positions.
+/// Sets that are not selected come out empty.
+///
+/// It is a template so that a braced list that fits both forms means the one below.
+template <class = void>
+Extraction extract(const std::string& input, const std::string& output,
+                   const ExtractOptions& options, const ReadOptions& read = {},
+                   const WriteOptions& write = {}) {
+  return detail::extract_part(input, output, options, read, write);
+}
+
+/// The same with `ExtractOptions::region` alone.
 Extraction extract(const std::string& input, const std::string& output,
                    const std::vector<double>& region, const ReadOptions& read = {},
                    const WriteOptions& write = {});
