@@ -65,6 +65,8 @@ Input::Input(CLI::App& flags) {
   flags.add_option("--frame", options.frame, "The frame or step, from 0; -1 is the last")
       ->type_name("K")
       ->group(group);
+  flags.add_flag("--skip-invalid", options.skip_invalid, "Treat non-finite positions as dead")
+      ->group(group);
 }
 
 hdf5::File Input::open(const Run& run) const {
@@ -75,8 +77,32 @@ hdf5::File Input::open(const Run& run) const {
 #else
   hdf5::File file(path, options);
 #endif
-  run.report.warn(file.warnings());
+  run.report.warn(with_flags(file.warnings()));
   return file;
+}
+
+void Input::report_box(const Run& run, const hdf5::File& file, const hdf5::Set& set) const {
+  if (const std::string why = file.why_periodic(set); !why.empty()) {
+    run.report.note(set.path + ": " + with_flags(why));
+  }
+  warn_of_strays(run, file, set);
+}
+
+void Input::warn_of_strays(const Run& run, const hdf5::File& file, const hdf5::Set& set) const {
+  if (options.box.empty() && !options.skip_invalid) return;
+  const hdf5::Strays strays = file.strays(set);
+  const auto some = [&](std::int64_t count) {
+    return set.path + " has " + std::to_string(count) + " of its " + std::to_string(set.count) +
+           " particles ";
+  };
+  if (strays.invalid > 0 && options.skip_invalid) {
+    run.report.warn({some(strays.invalid) + "at non-finite positions, and they count as dead"});
+  }
+  if (strays.outside > 0) {
+    run.report.warn({some(strays.outside) +
+                     "outside --box, and they are folded into it or put in its edge cells: to "
+                     "leave them out, give --region to cells, grid or extract"});
+  }
 }
 
 Output::Output(CLI::App& flags) {
@@ -111,8 +137,18 @@ std::string with_flags(std::string message) {
       {"ReadOptions::mass", "--mass"},
       {"ReadOptions::box", "--box"},
       {"ReadOptions::frame", "--frame"},
+      {"ReadOptions::skip_invalid", "--skip-invalid"},
+      {"ReadOptions::particle_axis", "--particle-axis"},
       {"WriteOptions::replace", "--force"},
       {"SetOptions::level", "--level"},
+      {"SetOptions::region", "--region"},
+      {"SetOptions::weight", "--weight"},
+      {"GridOptions::region", "--region"},
+      {"GridOptions::cells", "--cells"},
+      {"GridOptions::weight", "--weight"},
+      {"ExtractOptions::region", "--region"},
+      {"ExtractOptions::sphere", "--sphere"},
+      {"ExtractOptions::fields", "--fields"},
       {"hdf5::extract's region", "--region"},
       {"hdf5::sort_set on", "binnacle sort on"}};
   for (const auto& [option, flag] : spellings) {
@@ -121,6 +157,11 @@ std::string with_flags(std::string message) {
     }
   }
   return message;
+}
+
+std::vector<std::string> with_flags(std::vector<std::string> messages) {
+  for (std::string& message : messages) message = with_flags(message);
+  return messages;
 }
 
 }  // namespace cli

@@ -53,6 +53,12 @@ struct Input {
   explicit Input(CLI::App& flags);
   hdf5::File open(const Run& run) const;
 
+  /// Collective. Warns of the particles that --skip-invalid passes over or that lie outside --box.
+  /// It reads nothing if the set's positions have been read.
+  void warn_of_strays(const Run& run, const hdf5::File& file, const hdf5::Set& set) const;
+  /// The same, with a note if the box is taken as periodic although nobody says that it is.
+  void report_box(const Run& run, const hdf5::File& file, const hdf5::Set& set) const;
+
   std::string path;
   hdf5::ReadOptions options;
 };
@@ -84,5 +90,6 @@ std::string summary_of(const hdf5::Set& set, const hdf5::CellIndex& index);
 
 /// A message of the library, with flags in place of the options that it names.
 std::string with_flags(std::string message);
+std::vector<std::string> with_flags(std::vector<std::string> messages);
 
 }  // namespace cli

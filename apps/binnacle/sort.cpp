@@ -32,6 +32,7 @@ class Sort : public Command {
       const hdf5::SortedSet sorted = hdf5::sort_set(exec, file, set, options);
       hdf5::write_set(writer, sorted);
       run.report.note(summary_of(set, sorted.index()));
+      input_.report_box(run, file, set);
     }
     run.report.warn(writer.commit());
   }

@@ -34,6 +34,11 @@ struct ReadOptions {
   std::vector<double> box;              ///< lower and upper of each axis, or one side from 0
   std::optional<std::string> periodic;  ///< the letters of the periodic axes
   std::optional<std::int64_t> frame;    ///< counted from 0, or from the end if negative
+  /// Whether a particle whose position is not finite counts as dead, and not as an Error.
+  bool skip_invalid = false;
+  /// The axis of the positions' datasets that runs over the particles, counted from 0. It is for
+  /// files of plain columns, since the other formats fix it.
+  std::optional<int> particle_axis = std::nullopt;
 };
 
 /// Something that every particle of a set has.
@@ -60,6 +65,15 @@ struct Set {
   /// What each role is read from, in the order of Role. The name is empty where there is no data.
   std::array<Field, 4> roles;
 
+  /// The time and the number of the step, where the file states them. The time is in the file's
+  /// units, and in seconds for openPMD.
+  std::optional<double> time = std::nullopt;
+  std::optional<std::int64_t> step_number = std::nullopt;
+
+  /// In a file of plain columns, the axis of the positions' datasets that runs over the particles.
+  /// It is given only if they are not simply one row per particle.
+  std::optional<int> particle_axis = std::nullopt;
+
   const Field& role(Role which) const { return roles[static_cast<std::size_t>(which)]; }
   bool has(Role which) const { return !role(which).name.empty(); }
 };
@@ -70,6 +84,12 @@ struct Domain {
   std::array<double, 3> lower{};
   std::array<double, 3> upper{};
   std::array<bool, 3> periodic{};
+};
+
+/// The live particles of a set that have no place in its box.
+struct Strays {
+  std::int64_t invalid = 0;  ///< those that ReadOptions::skip_invalid passes over
+  std::int64_t outside = 0;  ///< those outside ReadOptions::box; 0 if that is not given
 };
 
 /// A particle file, or all the files of one snapshot, opened read-only. Copies share the file, and
@@ -92,6 +112,16 @@ class File {
   /// that once, unless this process has the file to itself and has read them in order as
   /// Role::positions.
   Domain domain(const Set& set) const;
+
+  /// Why `domain` has periodic axes that neither the file nor the options name; empty if it has
+  /// none.
+  std::string why_periodic(const Set& set) const;
+
+  /// The box in which an earlier sort indexed the set, if there was one.
+  std::optional<Domain> sorted_domain(const Set& set) const;
+
+  /// Counts over all ranks. Like `domain`, it reads only positions that have not been read.
+  Strays strays(const Set& set) const;
 
   /// What was odd about the file but did not stop the reading.
   const std::vector<std::string>& warnings() const;

@@ -51,6 +51,13 @@ bool says_periodic(const Node& root) {
          Attributes(root, "RuntimePars").number("PeriodicBoundariesOn") != 0;
 }
 
+/// Cosmological runs are periodic as a rule, and the older codes do not say so.
+bool may_be_periodic(const Node& root) {
+  return Attributes(root, "Header").number("Omega0") > 0 && !root.find("Config") &&
+         !Attributes(root, "Parameters").has("InitialConditions:periodic") &&
+         !Attributes(root, "RuntimePars").has("PeriodicBoundariesOn");
+}
+
 Domain read_box(const Node& root, std::string& problem) {
   const Attributes header(root, "Header");
   const Attributes config(root, "Config");
@@ -143,7 +150,9 @@ void describe_type(const Node& root, std::size_t number, const Type& type, SetLa
   if (!set.role(Role::mass).exists() && common_mass > 0) {
     set.role(Role::mass) = constant_quantity("Header@MassTable", common_mass);
   }
+  set.set_time(header.number("Time", NAN));
   set.box = read_box(root, set.box_problem);
+  if (may_be_periodic(root)) set.periodic_hint = "/Header has BoxSize and Omega0";
   set.stale = {"/Cells", "/HashTable"};
   if (header.text("Code") != "binnacle") {
     set.cautions = {

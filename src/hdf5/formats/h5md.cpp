@@ -23,11 +23,11 @@ std::optional<Node> value_of(const Node& element) {
 
 std::int64_t num_frames(const Node& value) { return static_cast<std::int64_t>(value.shape()[0]); }
 
-/// The step of a frame, from a list of steps or a fixed interval.
+/// The step or the time of a frame, from a list or a fixed interval.
 class Steps {
  public:
-  explicit Steps(const Node& element) {
-    const auto step = element.find("step");
+  explicit Steps(const Node& element, const std::string& name = "step") {
+    const auto step = element.find(name);
     if (!step) return;
     if (has_rows(*step)) {
       list_ = step->contents();
@@ -81,6 +81,8 @@ Moment choose_moment(const Node& group, const Request& request, SetLayout& set) 
     throw Error(element->path() + " has no step for frame " + std::to_string(*set.info.frame));
   }
   set.info.step = static_cast<std::int64_t>(step);
+  if (element->find("step")) set.info.step_number = set.info.step;
+  if (element->find("time")) set.set_time(Steps(*element, "time").at(*set.info.frame));
   return {*set.info.frame, step};
 }
 

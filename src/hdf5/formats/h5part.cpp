@@ -1,5 +1,6 @@
 // H5Part, as OPAL and SPH-EXA write it.
 #include <algorithm>
+#include <cmath>
 
 #include "hdf5/formats/layout.hpp"
 #include "hdf5/formats/names.hpp"
@@ -14,6 +15,9 @@ void describe_step(const Node& step, const Request& request, SetLayout& set) {
     if (node && has_rows(*node)) set.add_column(std::make_shared<Array>(*node), link.name);
   }
   assign_by_names(set, request);
+  for (const char* name : {"time", "TIME", "Time", "TimeValue"}) {
+    if (!set.info.time) set.set_time(step.number(name, NAN));
+  }
 
   const auto box = step.numbers("box");
   const auto boundary = step.numbers("boundaryType");
@@ -34,7 +38,7 @@ std::optional<Layout> describe_h5part(const Node& root, const Request& request) 
   layout.format = "H5Part";
   for (const auto& step : steps) {
     layout.add_set(step.second, [&](SetLayout& set) {
-      set.info.step = step.first;
+      set.info.step_number = set.info.step = step.first;
       describe_step(root.at(step.second), request, set);
     });
     for (const char* attribute : {"numParticlesGlobal", "NumPart"}) {

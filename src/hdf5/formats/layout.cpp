@@ -1,10 +1,15 @@
 #include "hdf5/formats/layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "hdf5/base/text.hpp"
 
 namespace binnacle::hdf5::detail {
+
+void SetLayout::set_time(double time) {
+  if (std::isfinite(time)) info.time = time;
+}
 
 const Quantity* SetLayout::field(const std::string& name) const {
   for (const Quantity& quantity : fields) {

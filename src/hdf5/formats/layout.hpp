@@ -18,6 +18,9 @@ struct SetLayout {
   std::vector<Quantity> fields;
   std::array<Quantity, 4> roles;
   Domain box;  ///< as the file states it; an axis with no extent is open
+  /// If the file does not say whether the box is periodic, but has a sign that it may be, this is
+  /// the sign. An axis is then periodic if the particles reach near both of its faces.
+  std::string periodic_hint;
 
   std::vector<std::string> stale;      ///< objects that describe the order of the rows
   std::vector<std::string> row_lists;  ///< datasets whose values are row numbers
@@ -30,6 +33,9 @@ struct SetLayout {
 
   Quantity& role(Role which) { return roles[static_cast<std::size_t>(which)]; }
   const Quantity& role(Role which) const { return roles[static_cast<std::size_t>(which)]; }
+
+  /// A time that is not finite is none.
+  void set_time(double time);
 
   /// Null if there is none.
   const Quantity* field(const std::string& name) const;

@@ -11,9 +11,13 @@ namespace {
 
 bool is_constant(const Node& node) { return node.is_group() && node.has("value"); }
 
+std::string base_path(const Node& root) {
+  return join(root.has("basePath") ? root.text("basePath") : "/data/%T", "");
+}
+
 /// The iterations' numbers and paths.
 std::vector<std::pair<std::int64_t, std::string>> iterations(const Node& root) {
-  const std::string base = join(root.has("basePath") ? root.text("basePath") : "/data/%T", "");
+  const std::string base = base_path(root);
   const std::size_t mark = base.find("%T");
   if (mark == std::string::npos) return {{0, base}};
   const std::size_t begin = base.rfind('/', mark) + 1;
@@ -31,7 +35,7 @@ std::vector<Node> species_in(const Node& particles) {
   std::vector<Node> species;
   for (const Link& link : particles.links()) {
     const auto node = particles.find(link.name);
-    if (node && node->is_group()) species.push_back(*node);
+    if (node && node->is_group() && node->path() != "/binnacle") species.push_back(*node);
   }
   return species;
 }
@@ -41,7 +45,7 @@ void add_components(const Node& species, SetLayout& set, std::vector<Counter>& c
   double stated_count = 0;
   walk(species, ExternalLinks::follow, [&](const Node& node) {
     const std::string name = relative_to(node.path(), set.info.path);
-    if (name == "particlePatches") return false;
+    if (name == "particlePatches" || node.path() == "/binnacle") return false;
     const std::size_t first_new = set.fields.size();
     if (has_rows(node)) set.add_column(std::make_shared<Array>(node), name);
     if (is_constant(node)) {
@@ -140,6 +144,9 @@ std::optional<Layout> describe_openpmd(const Node& root, const Request&) {
     for (const Node& species : species_in(*particles)) {
       layout.add_set(species.path(), [&](SetLayout& set) {
         set.info.step = iteration.first;
+        if (base_path(root).find("%T") != std::string::npos) set.info.step_number = iteration.first;
+        const Node group = root.at(iteration.second);
+        set.set_time(group.number("time", NAN) * group.number("timeUnitSI", 1));
         describe_species(species, set, layout.counters);
       });
     }

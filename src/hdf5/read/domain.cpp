@@ -34,18 +34,34 @@ bool widen(Extent& extent, const double* points, std::int64_t count, int dimensi
   return are_finite;
 }
 
-void require_finite_if_alive(const SetLayout& set, Rows rows, const double* points) {
+/// Calls `visit(row, point)` for each live particle among `rows`, whose positions are `points`.
+template <class Visit>
+void for_each_alive(const SetLayout& set, Rows rows, const double* points, const Visit& visit) {
   const int dimension = set.info.dimension;
   for_each_block(rows, [&](Rows block) {
     std::vector<double> lives(static_cast<std::size_t>(block.size()), 1);
     if (set.info.has(Role::alive)) read_rows(set.role(Role::alive), block, lives.data());
     for (std::int64_t i = 0; i < block.size(); ++i, points += dimension) {
-      if (lives[i] == 0 || binnacle::detail::is_finite_point<3>(point_at(points, dimension)))
-        continue;
-      throw Error(set.info.path + " has a non-finite position in row " +
-                  std::to_string(block.begin + i));
+      if (lives[i] != 0) visit(block.begin + i, point_at(points, dimension));
     }
   });
+}
+
+void require_finite_if_alive(const SetLayout& set, Rows rows, const double* points) {
+  for_each_alive(set, rows, points, [&](std::int64_t row, const auto& point) {
+    if (binnacle::detail::is_finite_point<3>(point)) return;
+    throw Error(set.info.path + " has a non-finite position in row " + std::to_string(row) +
+                ": give ReadOptions::skip_invalid to treat such particles as dead");
+  });
+}
+
+/// Whether part of the range from `lower` to `upper` lies outside the box, on the set's axes.
+template <class Point>
+bool leaves(const Domain& box, const Set& set, const Point& lower, const Point& upper) {
+  for (int axis = 0; axis < static_cast<int>(set.axes.size()); ++axis) {
+    if (lower[axis] < box.lower[axis] || upper[axis] > box.upper[axis]) return true;
+  }
+  return false;
 }
 
 bool has_extent(const Domain& box, int axis) {
@@ -56,11 +72,44 @@ bool has_extent(const Domain& box, int axis) {
 
 class Input::Extents {
  public:
-  /// Takes in the extent of rows that have been read.
-  void add(const Input& input, std::size_t set, Rows rows, const Extent& extent) {
-    Seen& seen = seen_of(input, set);
+  /// Takes in rows that have been read, whose finite points have that extent. A row is counted only
+  /// when it is the first unread one of this rank's share, so that none is counted twice.
+  void add(const Input& input, std::size_t index, Rows rows, const double* points,
+           const Extent& extent, bool are_finite) {
+    const SetLayout& set = input.layout_.sets[index];
+    Seen& seen = seen_of(input, index);
     extent.join(seen.extent, extent);
-    if (rows.begin <= seen.unread.begin) seen.unread.begin = std::max(seen.unread.begin, rows.end);
+    const Rows fresh{seen.unread.begin, std::min(rows.end, seen.unread.end)};
+    if (rows.begin > fresh.begin || fresh.size() <= 0) return;
+
+    const bool has_box = set.selected && !input.options().box.empty();
+    const Domain box = has_box ? input.overridden(set.info, set.box) : Domain();
+    Strays strays = seen.strays;
+    const auto count = [&](std::int64_t, const auto& point) {
+      if (!binnacle::detail::is_finite_point<3>(point)) {
+        ++strays.invalid;
+      } else if (has_box && leaves(box, set.info, point, point)) {
+        ++strays.outside;
+      }
+    };
+    if (set.selected &&
+        (!are_finite || (has_box && leaves(box, set.info, extent.lower, extent.upper)))) {
+      for_each_alive(set, fresh, points + (fresh.begin - rows.begin) * set.info.dimension, count);
+    }
+    seen.strays = strays;
+    seen.unread.begin = fresh.end;
+  }
+
+  /// Collective.
+  Strays strays_of(Input& input, std::size_t set) {
+    Strays own;
+    input.ranks().together([&] { own = of_share(input, set).strays; });
+    Strays total;
+    for (const Strays& other : input.ranks().all(own)) {
+      total.invalid += other.invalid;
+      total.outside += other.outside;
+    }
+    return total;
   }
 
   /// Collective. The extent of all the sets of a step, by the axes x, y and z.
@@ -71,7 +120,7 @@ class Input::Extents {
       for (std::size_t index = 0; index < input.layout_.sets.size(); ++index) {
         const Set& set = input.layout_.sets[index].info;
         if (set.step != step || !set.has(Role::positions)) continue;
-        const Extent& extent = of_share(input, index);
+        const Extent& extent = of_share(input, index).extent;
         for (std::size_t axis = 0; axis < set.axes.size(); ++axis) {
           Min().join(own.lower[set.axes[axis] - 'x'], extent.lower[axis]);
           Max().join(own.upper[set.axes[axis] - 'x'], extent.upper[axis]);
@@ -85,15 +134,16 @@ class Input::Extents {
  private:
   struct Seen {
     Extent extent;
-    Rows unread;  ///< the end of this rank's share, which `extent` may not cover yet
+    Rows unread;    ///< the end of this rank's share, which `extent` may not cover yet
+    Strays strays;  ///< among the rows of the share before those
   };
 
   Seen& seen_of(const Input& input, std::size_t set) {
     const Rows share = input.ranks().share(input.layout_.sets[set].info.count);
-    return sets_.try_emplace(set, Seen{no_extent(), share}).first->second;
+    return sets_.try_emplace(set, Seen{no_extent(), share, {}}).first->second;
   }
 
-  const Extent& of_share(Input& input, std::size_t index) {
+  const Seen& of_share(Input& input, std::size_t index) {
     const Set& set = input.layout_.sets[index].info;
     std::vector<double> points;
     const auto read = [&](Rows rows) {
@@ -103,7 +153,7 @@ class Input::Extents {
     };
     const Seen& seen = seen_of(input, index);
     for_each_block(seen.unread, read, 16 * block_rows);
-    return seen.extent;
+    return seen;
   }
 
   std::map<std::size_t, Seen> sets_;
@@ -131,8 +181,37 @@ void Input::read_positions(std::size_t index, Rows rows, double* to) {
     are_finite = are_finite && is_finite;
   };
   for_each_block_at_once({0, rows.size()}, measure, block_rows);
-  if (!are_finite && set.selected) require_finite_if_alive(set, rows, to);
-  extents().add(*this, index, rows, extent);
+  if (!are_finite && set.selected && !options().skip_invalid) {
+    require_finite_if_alive(set, rows, to);
+  }
+  extents().add(*this, index, rows, to, extent, are_finite);
+}
+
+Strays Input::strays(std::size_t set) { return extents().strays_of(*this, set); }
+
+std::string Input::hinted_axes(std::size_t index) {
+  constexpr double near = 0.05;
+  const SetLayout& set = layout_.sets[index];
+  std::string axes;
+  if (set.periodic_hint.empty() || options().periodic) return axes;
+  for (int axis = 0; axis < static_cast<int>(set.info.axes.size()); ++axis) {
+    if (!has_extent(set.box, axis)) continue;
+    const char letter = set.info.axes[axis];
+    const Extent& all = extents().of_step(*this, set.info.step);
+    const double margin = near * (set.box.upper[axis] - set.box.lower[axis]);
+    if (std::abs(all.lower[letter - 'x'] - set.box.lower[axis]) <= margin &&
+        std::abs(all.upper[letter - 'x'] - set.box.upper[axis]) <= margin) {
+      axes += letter;
+    }
+  }
+  return axes;
+}
+
+std::string Input::why_periodic(std::size_t set) {
+  const std::string axes = hinted_axes(set);
+  if (axes.empty()) return "";
+  return "taken as periodic along " + axes + ", because " + layout_.sets[set].periodic_hint +
+         " and the particles reach near both faces; ReadOptions::periodic overrides that";
 }
 
 std::vector<Interval> intervals_for(const Set& set, const std::vector<double>& list,
@@ -172,7 +251,8 @@ Domain Input::overridden(const Set& set, Domain stated) const {
 
 Domain Input::domain(std::size_t index) {
   const SetLayout& set = layout_.sets[index];
-  const Domain stated = overridden(set.info, set.box);
+  Domain stated = overridden(set.info, set.box);
+  for (const char letter : hinted_axes(index)) stated.periodic[set.info.axes.find(letter)] = true;
   const bool is_given = !request_.options.box.empty();
   Domain domain;
   domain.dimension = set.info.dimension;

@@ -17,6 +17,24 @@ Domain File::domain(const Set& set) const {
   return input_->domain(input_->index_of(set, "File::domain"));
 }
 
+std::string File::why_periodic(const Set& set) const {
+  return input_->why_periodic(input_->index_of(set, "File::why_periodic"));
+}
+
+std::optional<Domain> File::sorted_domain(const Set& set) const {
+  const std::size_t index = input_->index_of(set, "File::sorted_domain");
+  std::optional<Domain> domain;
+  input_->ranks().together([&] {
+    domain = detail::in_context("cannot read " + input_->path(),
+                                [&] { return input_->sorted_domain(index); });
+  });
+  return domain;
+}
+
+Strays File::strays(const Set& set) const {
+  return input_->strays(input_->index_of(set, "File::strays"));
+}
+
 void detail::read(const File& file, const Set& set, const Selector& what, std::int64_t first_row,
                   const Destination& destination) {
   Input& input = *Input::of(file);

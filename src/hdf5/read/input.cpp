@@ -171,6 +171,15 @@ ArrayPtr Input::stored_permutation(std::size_t index) {
   return fits ? std::make_shared<Array>(*stored) : nullptr;
 }
 
+std::optional<Domain> Input::sorted_domain(std::size_t index) {
+  const Set& set = layout_.sets[index].info;
+  const auto entry = entries().find(set.path);
+  if (entry == entries().end()) return std::nullopt;
+  const auto grid = stored_grid(Node::open(layout_.files.front()).at(entry->second));
+  if (!grid || grid->domain.dimension != set.dimension) return std::nullopt;
+  return grid->domain;
+}
+
 std::vector<ArrayPtr> Input::moving_arrays(std::size_t index) {
   std::vector<ArrayPtr> arrays;
   std::set<ObjectId> seen;

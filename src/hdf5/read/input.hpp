@@ -20,6 +20,7 @@ class Input {
   static const std::shared_ptr<Input>& of(const File& file) { return file.input_; }
 
   const std::string& path() const { return path_; }
+  const ReadOptions& options() const { return request_.options; }
   const Ranks& ranks() const { return *ranks_; }
   const Layout& layout() const { return layout_; }
   const std::vector<Set>& selected() const { return selected_; }
@@ -38,14 +39,19 @@ class Input {
   /// The arrays whose rows a sort moves: the set's own, each once, and its stored permutation.
   std::vector<ArrayPtr> moving_arrays(std::size_t set);
 
-  /// Collective.
+  /// These are collective.
   Domain domain(std::size_t set);
+  std::string why_periodic(std::size_t set);
+  Strays strays(std::size_t set);
+
+  /// The box of the stored cell index, if there is one and it has the set's dimension.
+  std::optional<Domain> sorted_domain(std::size_t set);
 
   /// `stated` with the options' `box` and `periodic` applied.
   Domain overridden(const Set& set, Domain stated) const;
 
-  /// Fills `to` row by row, and remembers the extent of the points for `domain`. A non-finite
-  /// position of a live particle in a selected set is an Error.
+  /// Fills `to` row by row, and remembers the points for `domain` and `strays`. A non-finite
+  /// position of a live particle in a selected set is an Error, unless the options skip those.
   void read_positions(std::size_t set, Rows rows, double* to);
 
   void read(std::size_t set, const Selector& what, std::int64_t first_row,
@@ -54,6 +60,9 @@ class Input {
  private:
   void select();
   void apply_overrides(SetLayout& set) const;
+
+  /// Collective. The letters of the axes that the set's `periodic_hint` makes periodic.
+  std::string hinted_axes(std::size_t set);
 
   /// What is known of where the points lie. Its type needs Kokkos's headers, so domain.cpp has it.
   class Extents;

@@ -56,11 +56,13 @@ class Faults(harness.Case):
     def test_a_position_that_is_not_finite(self):
         for periodic, value, commands in (
             (True, np.nan, (SORT, CELLS)),
-            (False, np.inf, (INFO, SORT)),
+            (False, np.inf, (SORT,)),
         ):
             with samples.gadget(periodic=periodic) as file:
                 file["PartType1/Coordinates"][17, 2] = value
-            self.all_fail("/PartType1 has a non-finite position in row 17", commands)
+            self.all_fail(
+                "/PartType1 has a non-finite position in row 17.*--skip-invalid", commands
+            )
 
     def test_datasets_of_unequal_length(self):
         for make, path, shape in (
