@@ -15,16 +15,23 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/base/text.cpp
   hdf5/base/values.cpp
   hdf5/data/array.cpp
+  hdf5/data/fields.cpp
   hdf5/data/quantity.cpp
   hdf5/data/sources.cpp
   hdf5/data/storage.cpp
+  hdf5/formats/arrangement.cpp
   hdf5/formats/gadget.cpp
   hdf5/formats/h5md.cpp
   hdf5/formats/h5part.cpp
+  hdf5/formats/labels.cpp
   hdf5/formats/layout.cpp
   hdf5/formats/names.cpp
   hdf5/formats/openpmd.cpp
+  hdf5/formats/phantom.cpp
   hdf5/formats/plain.cpp
+  hdf5/formats/plain_set.cpp
+  hdf5/formats/positions.cpp
+  hdf5/formats/survey.cpp
   hdf5/read/entries.cpp
   hdf5/read/file.cpp
   hdf5/read/input.cpp

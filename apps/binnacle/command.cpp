@@ -65,6 +65,12 @@ Input::Input(CLI::App& flags) {
   flags.add_option("--frame", options.frame, "The frame or step, from 0; -1 is the last")
       ->type_name("K")
       ->group(group);
+  flags
+      .add_option("--particle-axis", options.particle_axis,
+                  "The positions' axis of particles, from 0")
+      ->check(CLI::Range(0, 31).description(""))
+      ->type_name("K")
+      ->group(group);
   flags.add_flag("--skip-invalid", options.skip_invalid, "Treat non-finite positions as dead")
       ->group(group);
 }

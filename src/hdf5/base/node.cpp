@@ -3,8 +3,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <set>
 
 #include "hdf5/base/blocks.hpp"
@@ -35,6 +37,49 @@ std::vector<double> read_numbers(hid_t type, hid_t space, const std::string& wha
   std::vector<double> values(count);
   if (count > 0) read(H5T_NATIVE_DOUBLE, values.data());
   return values;
+}
+
+/// The same for strings, without their padding.
+template <class Read>
+std::vector<std::string> read_texts(const Handle& type, hid_t space, const std::string& what,
+                                    const Read& read) {
+  const std::size_t count = element_count(space);
+  if (class_of(type) != H5T_STRING || count == 0) return {};
+  const Values values(type, count, what);
+  read(type, values.data());
+
+  const bool variable = check(H5Tis_variable_str(type)) > 0;
+  const std::size_t size = size_of(type);
+  std::vector<std::string> result;
+  for (std::size_t i = 0; i < count; ++i) {
+    const char* begin = reinterpret_cast<const char*>(values.data() + i * size);
+    if (variable) std::memcpy(&begin, values.data() + i * size, sizeof begin);
+    std::string value;
+    if (begin != nullptr) value.assign(begin, variable ? std::strlen(begin) : strnlen(begin, size));
+    value.erase(value.find_last_not_of(' ') + 1);
+    result.push_back(value);
+  }
+  return result;
+}
+
+/// Ends a message about `name`, which is no file, with the name of a snapshot's first piece that
+/// it may stand for: one in that folder, or one whose name begins so. Empty if there is none.
+std::string hint_at_piece(const std::string& name) {
+  namespace fs = std::filesystem;
+  const std::array<std::string, 2> endings = {".0.hdf5", ".0.h5"};
+  std::set<std::string> pieces;
+  std::error_code unreadable;
+  for (const std::string& ending : endings) {
+    for (const std::string& base : {name, fs::path(name).replace_extension().string()}) {
+      if (fs::is_regular_file(base + ending, unreadable)) pieces.insert(base + ending);
+    }
+    for (fs::directory_iterator entry(name, unreadable), end; entry != end;
+         entry.increment(unreadable)) {
+      if (ends_with(entry->path(), ending)) pieces.insert(entry->path());
+    }
+  }
+  if (pieces.empty()) return "";
+  return "; a snapshot is named by one of its pieces, such as " + *pieces.begin();
 }
 
 class Walker {
@@ -90,8 +135,12 @@ std::size_t element_count(hid_t space) {
 Node Node::open(const std::string& file) {
   return in_context("cannot open " + file, [&] {
     struct stat status {};
-    if (stat(file.c_str(), &status) != 0) throw CallFailed(std::strerror(errno));
-    if (!S_ISREG(status.st_mode)) throw CallFailed("it is not a regular file");
+    if (stat(file.c_str(), &status) != 0) {
+      const std::string cause = std::strerror(errno);
+      throw CallFailed(cause + hint_at_piece(file));
+    }
+    if (!S_ISREG(status.st_mode))
+      throw CallFailed("it is not a regular file" + hint_at_piece(file));
     // HDF5 keeps a file open for as long as one of its objects is.
     const Handle opened(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     return Node(Handle(H5Oopen(opened, "/", H5P_DEFAULT)), file, "/");
@@ -176,6 +225,11 @@ std::vector<double> Node::contents() const {
                       [&](hid_t memory, void* to) { read_whole(handle_, memory, to); });
 }
 
+std::vector<std::string> Node::text_contents() const {
+  return read_texts(type(), Handle(H5Dget_space(handle_)), path_,
+                    [&](hid_t memory, void* to) { read_whole(handle_, memory, to); });
+}
+
 std::vector<std::string> Node::attribute_names() const {
   std::vector<std::string> names;
   unsigned order = 0;
@@ -208,24 +262,8 @@ double Node::number(const std::string& attribute, double otherwise) const {
 std::vector<std::string> Node::texts(const std::string& attribute) const {
   if (!has(attribute)) return {};
   const Handle opened(H5Aopen(handle_, attribute.c_str(), H5P_DEFAULT));
-  const Handle stored(H5Aget_type(opened));
-  const std::size_t count = element_count(Handle(H5Aget_space(opened)));
-  if (class_of(stored) != H5T_STRING || count == 0) return {};
-  const Values values(stored, count, attribute);
-  check(H5Aread(opened, stored, values.data()));
-
-  const bool variable = check(H5Tis_variable_str(stored)) > 0;
-  const std::size_t size = size_of(stored);
-  std::vector<std::string> result;
-  for (std::size_t i = 0; i < count; ++i) {
-    const char* begin = reinterpret_cast<const char*>(values.data() + i * size);
-    if (variable) std::memcpy(&begin, values.data() + i * size, sizeof begin);
-    std::string value;
-    if (begin != nullptr) value.assign(begin, variable ? std::strlen(begin) : strnlen(begin, size));
-    value.erase(value.find_last_not_of(' ') + 1);
-    result.push_back(value);
-  }
-  return result;
+  return read_texts(Handle(H5Aget_type(opened)), Handle(H5Aget_space(opened)), attribute,
+                    [&](hid_t memory, void* to) { check(H5Aread(opened, memory, to)); });
 }
 
 std::string Node::text(const std::string& attribute) const {

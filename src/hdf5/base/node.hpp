@@ -61,6 +61,8 @@ class Node {
   Handle type() const;
   /// All the numbers of a small dataset.
   std::vector<double> contents() const;
+  /// All the strings of a small dataset; none if it holds something else.
+  std::vector<std::string> text_contents() const;
 
   std::vector<std::string> attribute_names() const;
   bool has(const std::string& attribute) const;

@@ -42,6 +42,10 @@ std::string lower_case(std::string text) {
   return text;
 }
 
+bool ends_with(const std::string& text, const std::string& ending) {
+  return text.size() >= ending.size() && text.substr(text.size() - ending.size()) == ending;
+}
+
 std::string listing(const std::vector<std::string>& items) {
   constexpr std::size_t most = 24;
   std::string text;

@@ -25,6 +25,8 @@ std::string relative_to(const std::string& path, const std::string& group);
 
 std::string lower_case(std::string text);
 
+bool ends_with(const std::string& text, const std::string& ending);
+
 /// The first few items, with commas between them.
 std::string listing(const std::vector<std::string>& items);
 

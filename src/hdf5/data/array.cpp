@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "hdf5/base/system.hpp"
 #include "hdf5/base/values.hpp"
@@ -20,10 +21,11 @@ Handle caching_access(hid_t dataset, const Shape& chunk, int row_axis) {
 
   std::size_t chunk_bytes = size_of(Handle(H5Dget_type(dataset)));
   std::size_t chunks = 1;
+  bool spans_frames = false;
   for (int axis = 0; axis < static_cast<int>(chunk.size()); ++axis) {
     chunk_bytes *= chunk[axis];
-    const bool comes_back = axis > row_axis || (axis == 1 && row_axis == 1 && chunk[0] > 1);
-    if (comes_back) chunks *= shape[axis] / chunk[axis] + 1;
+    if (axis > row_axis || spans_frames) chunks *= shape[axis] / chunk[axis] + 1;
+    spans_frames = spans_frames || chunk[axis] > 1;
   }
   constexpr std::size_t most_slots = std::size_t{1} << 22;
   // With 1 here, HDF5 would never evict a chunk of which only a part was read or written.
@@ -48,8 +50,11 @@ RowAccess::RowAccess(hid_t location, const std::string& path, int row_axis,
 
 Block RowAccess::block_of(std::int64_t frame, Rows rows) const {
   Block block = Block::whole(dataset_);
-  block.start.at(0) = static_cast<hsize_t>(frame);
-  block.count[0] = 1;
+  auto place = static_cast<hsize_t>(frame);
+  for (int axis = row_axis_ - 1; axis >= 0; --axis) {
+    block.start.at(axis) = place % block.count[axis];
+    place /= std::exchange(block.count[axis], 1);
+  }
   block.start.at(row_axis_) = static_cast<hsize_t>(rows.begin);
   block.count[row_axis_] = static_cast<hsize_t>(rows.size());
   return block;
@@ -123,6 +128,14 @@ void Array::append(const Array& next) {
   pieces_.push_back(next.pieces_.front());
   pieces_.back().rows = {rows(), rows() + next.rows()};
   shape_[0] += next.shape_[0];
+}
+
+std::int64_t Array::frames() const {
+  double frames = 1;
+  for (int axis = 0; axis < row_axis_; ++axis) {
+    frames = std::min(frames * static_cast<double>(shape_[axis]), 0x1p62);
+  }
+  return static_cast<std::int64_t>(frames);
 }
 
 std::int64_t Array::row_elements() const {

@@ -37,8 +37,9 @@ class RowAccess {
   Chunking chunking_;
 };
 
-/// The rows of one dataset, or of its namesakes in the files of a snapshot. Rows are on axis 0, or
-/// on axis 1 after time.
+/// The rows of one dataset, or of its namesakes in the files of a snapshot. Rows may be on any
+/// axis. Here a frame is one place on all the axes before that, counted in row-major order. So a
+/// (T, N, 3) dataset has T frames, and a (3, N) one has 3.
 class Array {
  public:
   explicit Array(const Node& dataset, int row_axis = 0);
@@ -52,7 +53,7 @@ class Array {
   const Shape& shape() const { return shape_; }
   int row_axis() const { return row_axis_; }
   std::int64_t rows() const { return static_cast<std::int64_t>(shape_[row_axis_]); }
-  std::int64_t frames() const { return row_axis_ == 0 ? 1 : static_cast<std::int64_t>(shape_[0]); }
+  std::int64_t frames() const;
   std::int64_t row_elements() const;
   /// The bytes of one row in one frame.
   std::size_t row_bytes() const;

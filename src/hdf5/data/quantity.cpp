@@ -8,50 +8,79 @@
 namespace binnacle::hdf5::detail {
 namespace {
 
-Quantity stored_quantity(const ArrayPtr& array, const std::string& name, const std::string& member,
-                         hid_t type, std::int64_t frame) {
-  Term term;
-  term.array = array;
-  term.member = member;
-  term.element = array_shape(type);
-  term.frame = frame;
-  term.width = numbers_in(type) * array->row_elements();
-  return {{name, type_name(type), term.width}, {term}};
+/// The numbers that reading a row of the term's array gives, before columns are taken.
+std::int64_t stored_width(const Term& term) {
+  if (term.columns.empty()) return term.width;
+  auto width = static_cast<hsize_t>(term.array->row_elements());
+  for (const hsize_t extent : term.element) width *= extent;
+  return static_cast<std::int64_t>(width);
 }
 
 void read_term(const Term& term, Rows rows, hid_t number_type, void* to) {
   const auto rank = static_cast<unsigned>(term.element.size());
   Handle type(rank == 0 ? H5Tcopy(number_type)
                         : H5Tarray_create2(number_type, rank, term.element.data()));
-  if (!term.member.empty()) {
+  for (auto member = term.members.rbegin(); member != term.members.rend(); ++member) {
     Handle compound(H5Tcreate(H5T_COMPOUND, size_of(type)));
-    check(H5Tinsert(compound, term.member.c_str(), 0, type));
+    check(H5Tinsert(compound, member->c_str(), 0, type));
     type = compound;
   }
   term.array->read(term.frame, rows, type, to);
 }
 
-bool is_stored(const Quantity& quantity) {
+bool is_copy(const Term& term) {
+  return term.array && term.scale == 1 && !term.map && term.use == Term::Use::assign;
+}
+
+/// Whether HDF5 can read the quantity straight to where it is wanted.
+bool is_one_read(const Quantity& quantity) {
   const Term& term = quantity.terms.front();
-  return quantity.terms.size() == 1 && term.array && term.scale == 1 && !term.map;
+  return quantity.terms.size() == 1 && is_copy(term) && term.columns.empty();
 }
 
-void evaluate(const Term& term, Rows rows, std::vector<double>& values) {
-  values.assign(static_cast<std::size_t>(rows.size() * term.width), term.constant);
-  if (term.array) read_term(term, rows, H5T_NATIVE_DOUBLE, values.data());
-  for (double& value : values) value *= term.scale;
-  if (term.map) std::transform(values.begin(), values.end(), values.begin(), term.map);
+/// Calls `use(term, block, values)` with the values of each term, for each block of the rows. The
+/// values are not yet scaled. Terms that take columns of the same rows share one read.
+template <class Number, class Use>
+void for_each_term(const Quantity& quantity, Rows rows, hid_t number_type, const Use& use) {
+  std::int64_t widest = 1;
+  for (const Term& term : quantity.terms) widest = std::max(widest, stored_width(term));
+  std::vector<Number> stored;
+  std::vector<Number> values;
+  const auto work = [&](Rows block) {
+    const Term* last = nullptr;  // whose rows are in `stored`
+    for (const Term& term : quantity.terms) {
+      values.assign(static_cast<std::size_t>(block.size() * term.width),
+                    static_cast<Number>(term.constant));
+      if (term.array && term.columns.empty()) read_term(term, block, number_type, values.data());
+      if (!term.columns.empty()) {
+        const std::int64_t width = stored_width(term);
+        if (last == nullptr || last->array != term.array || last->frame != term.frame ||
+            last->members != term.members) {
+          stored.resize(static_cast<std::size_t>(block.size() * width));
+          read_term(term, block, number_type, stored.data());
+          last = &term;
+        }
+        Number* next = values.data();
+        for (std::int64_t row = 0; row < block.size(); ++row) {
+          for (const std::int64_t column : term.columns) *next++ = stored[row * width + column];
+        }
+      }
+      use(term, block, values);
+    }
+  };
+  for_each_block(rows, work, std::clamp<std::int64_t>(8 * block_rows / widest, 1, block_rows));
 }
 
-void apply(const Term& term, const double* values, std::int64_t rows, std::int64_t components,
-           double* to) {
+template <class Number>
+void apply(const Term& term, const Number* values, std::int64_t rows, std::int64_t components,
+           Number* to) {
   for (std::int64_t row = 0; row < rows; ++row, values += term.width, to += components) {
     if (term.use == Term::Use::multiply) {
       for (std::int64_t c = 0; c < components; ++c) to[c] *= *values;
       continue;
     }
     for (std::int64_t c = 0; c < term.width; ++c) {
-      double& result = to[term.first + c];
+      Number& result = to[term.first + c];
       result = term.use == Term::Use::add ? result + values[c] : values[c];
     }
   }
@@ -63,19 +92,6 @@ Quantity constant_quantity(const std::string& name, double value) {
   Term term;
   term.constant = value;
   return {{name, "constant", 1}, {term}};
-}
-
-std::vector<Quantity> quantities_of(const ArrayPtr& array, const std::string& name,
-                                    std::int64_t frame) {
-  if (class_of(array->type()) != H5T_COMPOUND) {
-    return {stored_quantity(array, name, "", array->type(), frame)};
-  }
-  std::vector<Quantity> quantities;
-  for (const Member& member : members_of(array->type())) {
-    const std::string full = name.empty() ? member.name : name + "/" + member.name;
-    quantities.push_back(stored_quantity(array, full, member.name, member.type, frame));
-  }
-  return quantities;
 }
 
 Quantity stack(const std::vector<Quantity>& parts, const std::string& name) {
@@ -110,27 +126,35 @@ Quantity mapped(Quantity quantity, std::function<double(double)> map) {
 }
 
 void read_rows(const Quantity& quantity, Rows rows, double* to) {
-  if (is_stored(quantity)) {
+  if (is_one_read(quantity)) {
     read_term(quantity.terms.front(), rows, H5T_NATIVE_DOUBLE, to);
     return;
   }
   const std::int64_t components = quantity.field.components;
-  std::vector<double> values;
-  for_each_block(rows, [&](Rows block) {
-    for (const Term& term : quantity.terms) {
-      evaluate(term, block, values);
-      apply(term, values.data(), block.size(), components,
-            to + (block.begin - rows.begin) * components);
-    }
-  });
+  const auto use = [&](const Term& term, Rows block, std::vector<double>& values) {
+    for (double& value : values) value *= term.scale;
+    if (term.map) std::transform(values.begin(), values.end(), values.begin(), term.map);
+    apply(term, values.data(), block.size(), components,
+          to + (block.begin - rows.begin) * components);
+  };
+  for_each_term<double>(quantity, rows, H5T_NATIVE_DOUBLE, use);
 }
 
 void read_exactly(const Quantity& quantity, Rows rows, hid_t number_type, void* to) {
-  if (!is_stored(quantity)) {
+  if (!std::all_of(quantity.terms.begin(), quantity.terms.end(), is_copy)) {
     throw std::invalid_argument("binnacle::hdf5::read: " + quantity.field.name +
                                 " is computed, and needs a floating-point View");
   }
-  read_term(quantity.terms.front(), rows, number_type, to);
+  if (is_one_read(quantity)) {
+    read_term(quantity.terms.front(), rows, number_type, to);
+    return;
+  }
+  const std::int64_t components = quantity.field.components;
+  const auto use = [&](const Term& term, Rows block, const std::vector<std::uint64_t>& values) {
+    apply(term, values.data(), block.size(), components,
+          static_cast<std::uint64_t*>(to) + (block.begin - rows.begin) * components);
+  };
+  for_each_term<std::uint64_t>(quantity, rows, number_type, use);
 }
 
 void release(const Quantity& quantity) {

@@ -16,10 +16,11 @@ using ArrayPtr = std::shared_ptr<const Array>;
 struct Term {
   enum class Use { assign, add, multiply };
 
-  ArrayPtr array;      ///< null for a constant
-  std::string member;  ///< of a compound; empty for the whole value
-  Shape element;       ///< the extents of an array type
+  ArrayPtr array;                    ///< null for a constant
+  std::vector<std::string> members;  ///< the way into a compound; empty for the whole value
+  Shape element;                     ///< the extents of an array type
   std::int64_t frame = 0;
+  std::vector<std::int64_t> columns;  ///< the numbers of a row that are taken; empty for all
   double constant = 0;
   double scale = 1;
   std::function<double(double)> map;  ///< applied after the scale, if set
@@ -37,10 +38,6 @@ struct Quantity {
 
 Quantity constant_quantity(const std::string& name, double value);
 
-/// The array as one quantity, or a compound as one for each member, named `name`/member.
-std::vector<Quantity> quantities_of(const ArrayPtr& array, const std::string& name,
-                                    std::int64_t frame = 0);
-
 /// The components of `parts`, side by side. Without a name, it takes a list of theirs.
 Quantity stack(const std::vector<Quantity>& parts, const std::string& name = "");
 
@@ -53,7 +50,7 @@ Quantity mapped(Quantity quantity, std::function<double(double)> map);
 /// Fills `to`, row-major.
 void read_rows(const Quantity& quantity, Rows rows, double* to);
 
-/// The same with no rounding, for a quantity that is one dataset as it stands.
+/// The same with no rounding, for a quantity that is stored as it stands. Numbers are of 8 bytes.
 void read_exactly(const Quantity& quantity, Rows rows, hid_t number_type, void* to);
 
 /// Closes the datasets that reading has left open.

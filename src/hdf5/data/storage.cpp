@@ -19,6 +19,21 @@ double elements_in(const Shape& shape) {
   return elements;
 }
 
+/// The package that has the plugin for a filter, by the filter's registered number.
+std::string debian_package_of(H5Z_filter_t filter) {
+  constexpr std::pair<H5Z_filter_t, const char*> packages[] = {
+      {307, "hdf5-filter-plugin"},
+      {32000, "hdf5-plugin-lzf"},
+      {32001, "hdf5-filter-plugin-blosc-serial"},
+      {32004, "hdf5-filter-plugin"},
+      {32008, "bitshuffle"},
+      {32013, "hdf5-filter-plugin-zfp-serial"}};
+  for (const auto& [number, package] : packages) {
+    if (number == filter) return package;
+  }
+  return "";
+}
+
 /// Returns the bytes that are stored for `dataset`, and sets `chunking`.
 double survey(const Node& dataset, Chunking& chunking, int depth) {
   constexpr int deepest = 8;
@@ -80,9 +95,11 @@ std::vector<Filter> filters_of(hid_t creation) {
 void require_filters(const Node& dataset) {
   for (const Filter& filter : filters_of(Handle(H5Dget_create_plist(dataset)))) {
     if (H5Zfilter_avail(filter.id) > 0) continue;
+    const std::string package = debian_package_of(filter.id);
     throw Error(dataset.path() + " needs HDF5 filter " + std::to_string(filter.id) +
                 (filter.name.empty() ? "" : " (" + filter.name + ")") +
-                ", which is not installed: set HDF5_PLUGIN_PATH to the folder of its plugin");
+                ", which is not installed: set HDF5_PLUGIN_PATH to the folder of its plugin" +
+                (package.empty() ? "" : ", or install Debian's " + package));
   }
 }
 

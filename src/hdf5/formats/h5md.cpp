@@ -71,11 +71,7 @@ Moment choose_moment(const Node& group, const Request& request, SetLayout& set) 
   const auto value = element ? value_of(*element) : std::nullopt;
   if (!value || num_frames(*value) == 0) return {};
 
-  const auto indexed = request.frames.find(set.info.path);
-  const std::int64_t wanted =
-      request.options.frame.value_or(indexed == request.frames.end() ? -1 : indexed->second);
-  set.info.num_frames = num_frames(*value);
-  set.info.frame = frame_index(wanted, set.info.num_frames, set.info.path);
+  set.choose_frame(request, num_frames(*value));
   const double step = Steps(*element).at(*set.info.frame);
   if (!(std::abs(step) < 0x1p63)) {
     throw Error(element->path() + " has no step for frame " + std::to_string(*set.info.frame));
@@ -96,7 +92,7 @@ void add_elements(const Node& group, Moment moment, SetLayout& set) {
     if (value->shape().size() < 2 || num_frames(*value) == 0) return false;
     const auto array = std::make_shared<Array>(*value, 1);
     if (const auto frame = frame_at(node, moment)) {
-      set.add_column(array, name, *frame);
+      set.add_column(array, name, /*frame_axis=*/0, *frame);
     } else {
       set.add_array(array);
     }
@@ -173,9 +169,7 @@ bool refers_to(const Node& list, const Node& group) {
 
 /// Without ids, whatever names a particle names its row.
 void add_row_users(const Node& root, const Node& group, SetLayout& set) {
-  set.cautions.push_back(set.info.path +
-                         " has no id, so topology files and tables that address its rows by "
-                         "number do not fit the output");
+  set.caution_of_row_numbers();
   const auto connectivity = root.find("connectivity");
   if (!connectivity) return;
   const bool is_only_set = root.at("particles").links().size() == 1;

@@ -4,11 +4,49 @@
 #include <cmath>
 
 #include "hdf5/base/text.hpp"
+#include "hdf5/data/fields.hpp"
 
 namespace binnacle::hdf5::detail {
 
+namespace {
+
+std::string as_shell_word(const std::string& text) {
+  if (text.find_first_of(" \t\"'\\$`!&|;<>()[]{}*?#~") == std::string::npos) return text;
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
+}
+
+}  // namespace
+
 void SetLayout::set_time(double time) {
   if (std::isfinite(time)) info.time = time;
+}
+
+void SetLayout::choose_frame(const Request& request, std::int64_t num_frames) {
+  const auto indexed = request.frames.find(info.path);
+  const std::int64_t wanted =
+      request.options.frame.value_or(indexed == request.frames.end() ? -1 : indexed->second);
+  info.num_frames = num_frames;
+  info.frame = frame_index(wanted, num_frames, info.path);
+}
+
+void SetLayout::caution_of_row_numbers() {
+  cautions.push_back(info.path +
+                     " has no id, so topology files and tables that address its rows by number do "
+                     "not fit the output");
+}
+
+void SetLayout::split_field_of(const std::string& name) {
+  const std::string stem = name.substr(0, name.rfind(':'));
+  if (!number_within(name, stem + ":") || field(name) != nullptr || field(stem) == nullptr ||
+      field(stem + ":0") != nullptr) {
+    return;
+  }
+  const Quantity whole = *field(stem);
+  for (std::int64_t i = 0; i < whole.field.components; ++i) {
+    fields.push_back(component_of(whole, i, stem + ":" + std::to_string(i)));
+  }
 }
 
 const Quantity* SetLayout::field(const std::string& name) const {
@@ -36,9 +74,10 @@ void SetLayout::add_array(const ArrayPtr& array) {
   arrays.push_back(array);
 }
 
-void SetLayout::add_column(const ArrayPtr& array, const std::string& name, std::int64_t frame) {
+void SetLayout::add_column(const ArrayPtr& array, const std::string& name,
+                           std::optional<int> frame_axis, std::int64_t frame) {
   add_array(array);
-  for (Quantity& quantity : quantities_of(array, name, frame)) {
+  for (Quantity& quantity : quantities_of(array, name, frame_axis, frame)) {
     fields.push_back(std::move(quantity));
   }
 }
@@ -55,7 +94,10 @@ void SetLayout::assign(Role which, const std::vector<std::string>& names, std::i
 void SetLayout::assign_positions(const std::vector<std::string>& names) {
   std::vector<Quantity> parts;
   parts.reserve(names.size());
-  for (const std::string& name : names) parts.push_back(require_field(name));
+  for (const std::string& name : names) {
+    split_field_of(name);
+    parts.push_back(require_field(name));
+  }
   assign_positions(parts, "");
 }
 
@@ -64,7 +106,10 @@ void SetLayout::assign_positions(std::vector<Quantity> parts, const std::string&
   const Field given = stack(parts, name).field;
   if (given.components > 3) {
     throw Error(given.name + " in " + info.path + " has " + std::to_string(given.components) +
-                " components, and positions have at most 3: give ReadOptions::positions");
+                " components, and positions have at most 3: give " +
+                (field(given.name) == nullptr
+                     ? "ReadOptions::positions"
+                     : "columns, as in " + columns_option(given.name, given.components)));
   }
   if (given.components == 1) parts.push_back(constant_quantity("", 0));
   role(Role::positions) = stack(parts, given.name);
@@ -92,6 +137,12 @@ std::vector<std::string> Request::positions_of(const std::string& set) const {
   return names;
 }
 
+std::optional<int> Request::particle_axis(const std::string& set) const {
+  const auto stored = particle_axes.find(set);
+  if (options.particle_axis || stored == particle_axes.end()) return options.particle_axis;
+  return stored->second;
+}
+
 void Layout::add_set(const std::string& path, const std::function<void(SetLayout&)>& describe) {
   SetLayout set;
   set.info.path = path;
@@ -104,6 +155,20 @@ void Layout::add_set(const std::string& path, const std::function<void(SetLayout
     set.roles = {};
   }
   sets.push_back(std::move(set));
+}
+
+std::string columns_option(const std::string& field, std::int64_t count) {
+  const auto column = [&](std::int64_t i) { return field + ":" + std::to_string(i); };
+  std::vector<std::string> names = {column(0), column(1)};
+  if (count > 2) names.push_back(column(2));
+  return positions_option(names) +
+         (count > 3 ? " ReadOptions::mass " + as_shell_word(column(count - 1)) : "");
+}
+
+std::string positions_option(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) list += name + (&name == &names.back() ? "" : ",");
+  return "ReadOptions::positions " + as_shell_word(list);
 }
 
 bool has_rows(const Node& node) { return node.is_dataset() && !node.shape().empty(); }

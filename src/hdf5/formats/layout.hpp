@@ -12,6 +12,8 @@
 
 namespace binnacle::hdf5::detail {
 
+struct Request;
+
 struct SetLayout {
   Set info;
   std::vector<ArrayPtr> arrays;  ///< all that a permutation must move
@@ -25,10 +27,13 @@ struct SetLayout {
   std::vector<std::string> stale;      ///< objects that describe the order of the rows
   std::vector<std::string> row_lists;  ///< datasets whose values are row numbers
   std::vector<std::string> cautions;   ///< warnings for whoever moves the rows
+  std::vector<std::string> doubts;     ///< warnings for whoever reads the set
+  std::string mass_doubt;              ///< another, unless the options give the masses
 
   // Faults are kept until they matter, so that an option can steer round them.
   std::string problem;
   std::string box_problem;
+  std::string obstacle;  ///< why the rows cannot be moved, although they can be read
   bool selected = false;
 
   Quantity& role(Role which) { return roles[static_cast<std::size_t>(which)]; }
@@ -37,6 +42,13 @@ struct SetLayout {
   /// A time that is not finite is none.
   void set_time(double time);
 
+  /// Notes that the datasets have that many frames, and chooses the one that is read.
+  void choose_frame(const Request& request, std::int64_t num_frames);
+  /// Adds the caution for a set whose particles are known by their rows alone.
+  void caution_of_row_numbers();
+
+  /// If `name` is F:k, this makes fields F:0, F:1 and so on of the components of the field F.
+  void split_field_of(const std::string& name);
   /// Null if there is none.
   const Quantity* field(const std::string& name) const;
   /// An Error that lists the fields if there is none.
@@ -44,8 +56,9 @@ struct SetLayout {
 
   /// The first array gives the count, and the others must agree.
   void add_array(const ArrayPtr& array);
-  /// The same, and its contents become fields.
-  void add_column(const ArrayPtr& array, const std::string& name, std::int64_t frame = 0);
+  /// The same, and its contents become fields. If it has a `frame_axis`, they are of one frame.
+  void add_column(const ArrayPtr& array, const std::string& name,
+                  std::optional<int> frame_axis = std::nullopt, std::int64_t frame = 0);
 
   /// Gives the role to the first of these fields that exists with that many components.
   void assign(Role which, const std::vector<std::string>& names, std::int64_t components);
@@ -74,7 +87,10 @@ Counter count_of(const std::string& set, const std::string& path, const std::str
 
 struct Request {
   ReadOptions options;
-  std::map<std::string, std::int64_t> frames;  ///< by set, where the options name none
+  std::map<std::string, std::int64_t> frames;     ///< by set, where the options name none
+  std::map<std::string, int> particle_axes = {};  ///< likewise
+
+  std::optional<int> particle_axis(const std::string& set) const;
 
   /// The fields that the options name as this set's positions; none if they leave it alone.
   std::vector<std::string> positions_of(const std::string& set) const;
@@ -103,6 +119,12 @@ std::optional<Layout> describe_h5part(const Node& root, const Request& request);
 
 /// Columns and tables, wherever they are: the layout of a file of no other format.
 Layout describe_plain(const Node& root, const Request& request);
+
+/// Options that take the positions, and perhaps the mass, from the `count` columns of a field.
+std::string columns_option(const std::string& field, std::int64_t count);
+
+/// ReadOptions::positions with these names, quoted if a shell needs that.
+std::string positions_option(const std::vector<std::string>& names);
 
 /// Whether the node is a dataset with at least one axis.
 bool has_rows(const Node& node);

@@ -53,8 +53,12 @@ void add_components(const Node& species, SetLayout& set, std::vector<Counter>& c
       counters.push_back(count_of(set.info.path, node.path(), "shape"));
       stated_count = std::max(stated_count, node.number("shape", 0));
     }
+    if (node.is_group() && !is_constant(node) && node.links().empty()) {
+      set.doubts.push_back(node.path() + " has neither data nor a value, and is left out" +
+                           (is_within(name, "position") ? ", so the positions lack an axis" : ""));
+    }
     for (std::size_t i = first_new; i < set.fields.size(); ++i) {
-      set.fields[i].terms.front().scale = node.number("unitSI", 1);
+      for (Term& term : set.fields[i].terms) term.scale = node.number("unitSI", 1);
     }
     return true;
   });
@@ -77,14 +81,23 @@ std::vector<Quantity> axes_of(const SetLayout& set, const std::string& record, s
   return parts;
 }
 
+/// Adds each record named <name>Offset to the record <name>, component by component.
+void add_offsets(SetLayout& set) {
+  for (Quantity& quantity : set.fields) {
+    std::string name = quantity.field.name;
+    // These two are read as they stand.
+    if (name == "weighting" || name == "particleStatus") continue;
+    const Quantity* offset =
+        set.field(name.insert(std::min(name.find('/'), name.size()), "Offset"));
+    if (offset == nullptr || quantity.field.components != 1) continue;
+    const Term& term = offset->terms.front();
+    if (term.array || term.constant != 0) combine(quantity, Term::Use::add, *offset);
+  }
+}
+
 void add_positions(SetLayout& set) {
   std::string axes;
-  std::vector<Quantity> parts = axes_of(set, "position", axes);
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (const Quantity* offset = set.field(std::string("positionOffset/") + axes[i])) {
-      combine(parts[i], Term::Use::add, *offset);
-    }
-  }
+  const std::vector<Quantity> parts = axes_of(set, "position", axes);
   if (!parts.empty()) set.assign_positions(parts, axes, "position");
 }
 
@@ -120,6 +133,7 @@ void add_records(const Node& species, SetLayout& set) {
 
 void describe_species(const Node& species, SetLayout& set, std::vector<Counter>& counters) {
   add_components(species, set, counters);
+  add_offsets(set);
   add_positions(set);
   add_records(species, set);
   set.assign(Role::mass, {"weight", "mass", "weighting"}, 1);
@@ -129,6 +143,22 @@ void describe_species(const Node& species, SetLayout& set, std::vector<Counter>&
     alive = mapped(alive, [](double status) { return status == 1; });
   }
   set.stale = {join(set.info.path, "particlePatches")};
+}
+
+/// A weighting or a charge may stand in for a missing mass, but it cannot be added to kilograms.
+void doubt_unlike_masses(std::vector<SetLayout>& sets, std::size_t first) {
+  const auto begin = sets.begin() + static_cast<std::ptrdiff_t>(first);
+  const auto is_in_kg = [](const SetLayout& set) {
+    return set.role(Role::mass).field.name == "mass";
+  };
+  const auto other = std::find_if(begin, sets.end(), is_in_kg);
+  for (auto set = begin; other != sets.end() && set != sets.end(); ++set) {
+    const Quantity& mass = set->role(Role::mass);
+    if (!mass.exists() || is_in_kg(*set)) continue;
+    set->mass_doubt = set->info.path + " has its " + mass.field.name + " taken as its mass, but " +
+                      other->info.path +
+                      " has masses in kg: give ReadOptions::mass to weigh them alike";
+  }
 }
 
 }  // namespace
@@ -141,6 +171,7 @@ std::optional<Layout> describe_openpmd(const Node& root, const Request&) {
   for (const auto& iteration : iterations(root)) {
     const auto particles = root.find(join(iteration.second, below));
     if (!particles) continue;
+    const std::size_t first = layout.sets.size();
     for (const Node& species : species_in(*particles)) {
       layout.add_set(species.path(), [&](SetLayout& set) {
         set.info.step = iteration.first;
@@ -150,6 +181,7 @@ std::optional<Layout> describe_openpmd(const Node& root, const Request&) {
         describe_species(species, set, layout.counters);
       });
     }
+    doubt_unlike_masses(layout.sets, first);
   }
   return layout;
 }

@@ -13,7 +13,7 @@ const std::set<std::string>& own_names(int depth) {
       {"sets", "@format_version"},
       {},
       {"permutation", "cells", "@path", "@frame", "@lower", "@upper", "@periodic", "@curve",
-       "@level"},
+       "@level", "@particle_axis"},
       {"key", "count", "offset"}};
   return names[depth];
 }
@@ -56,6 +56,17 @@ std::map<std::string, std::string> stored_entries(const Node& root) {
     if (entry.has("path")) entries[entry.text("path")] = entry.path();
   }
   return entries;
+}
+
+std::map<std::string, int> stored_particle_axes(const Node& root) {
+  std::map<std::string, int> axes;
+  const auto index = root.find("binnacle");
+  if (!index || index->number("format_version", 0) != format_version) return axes;
+  for (const auto& [set, entry] : stored_entries(root)) {
+    const double axis = root.at(entry).number("particle_axis", -1);
+    if (axis >= 0 && axis < H5S_MAX_RANK) axes[set] = static_cast<int>(axis);
+  }
+  return axes;
 }
 
 std::vector<std::string> additions_to_index(const Node& root,

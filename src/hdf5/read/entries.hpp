@@ -18,6 +18,9 @@ constexpr std::int32_t format_version = 1;
 /// this version did not write is an Error.
 std::map<std::string, std::string> stored_entries(const Node& root);
 
+/// The particle axes that the entries record, by set. A /binnacle of another version has none.
+std::map<std::string, int> stored_particle_axes(const Node& root);
+
 /// What lies under /binnacle that a sort does not write: the paths of objects, and path@name for
 /// attributes. The entries whose paths are in `skipped` are not looked at.
 std::vector<std::string> additions_to_index(const Node& root, const std::set<std::string>& skipped);

@@ -32,7 +32,7 @@ bool is_asked_for(const Node& root, const Request& request, const std::string& s
          });
 }
 
-Layout describe(const Node& root, const Request& request) {
+Layout describe(const Node& root, Request request) {
   // The walk finds link cycles and unreadable objects before any work is done.
   walk(root, ExternalLinks::skip, [](const Node&) { return true; });
   for (const Format format : {describe_openpmd, describe_h5md, describe_gadget, describe_h5part}) {
@@ -44,9 +44,14 @@ Layout describe(const Node& root, const Request& request) {
     // Positions named outside the format's sets, such as a halo catalogue's, are plain columns.
     const bool is_elsewhere = has_full_positions(request.options) ||
                               (!request.options.positions.empty() && !request.options.sets.empty());
-    if (is_asked || !is_elsewhere) return *layout;
-    break;
+    if (!is_asked && is_elsewhere) break;
+    if (request.options.particle_axis) {
+      throw Error("ReadOptions::particle_axis is for plain columns, and " + root.file() + " is " +
+                  layout->format + ", which fixes that axis");
+    }
+    return *layout;
   }
+  request.particle_axes = stored_particle_axes(root);
   return describe_plain(root, request);
 }
 
@@ -119,7 +124,10 @@ void Input::select() {
       if (set.info.count == 0) continue;
       layout_.warnings.push_back(set.info.path + " has no positions, and its rows are left alone");
     }
-    if (set.selected) selected_.push_back(set.info);
+    if (!set.selected) continue;
+    selected_.push_back(set.info);
+    layout_.warnings.insert(layout_.warnings.end(), set.doubts.begin(), set.doubts.end());
+    if (options.mass.empty() && !set.mass_doubt.empty()) layout_.warnings.push_back(set.mass_doubt);
   }
   if (selected_.empty()) {
     throw Error("no chosen set of " + path_ +
@@ -132,6 +140,7 @@ void Input::apply_overrides(SetLayout& set) const {
   // An empty type may have no datasets at all.
   if (set.fields.empty()) return;
   const auto positions = request_.positions_of(set.info.path);
+  for (const std::string& name : positions) set.split_field_of(name);
   const bool has_them = std::all_of(positions.begin(), positions.end(),
                                     [&](const std::string& name) { return set.field(name); });
   if (!positions.empty() && (set.selected || has_them)) set.assign_positions(positions);
@@ -141,11 +150,15 @@ void Input::apply_overrides(SetLayout& set) const {
   const std::string name = is_within(mass, set.info.path) && mass.front() == '/'
                                ? relative_to(mass, set.info.path)
                                : mass;
+  set.split_field_of(name);
   const double number = parse_number(mass).value_or(NAN);
   const bool is_number = std::isfinite(number) && set.field(name) == nullptr;
   set.role(Role::mass) = is_number ? constant_quantity(mass, number) : set.require_field(name);
   if (set.role(Role::mass).field.components != 1) {
-    throw Error("ReadOptions::mass " + mass + " is not one number a particle");
+    throw Error("ReadOptions::mass " + mass + " is not one number a particle" +
+                (set.role(Role::mass).field.components > 1
+                     ? ": name one of its columns, such as " + mass + ":0"
+                     : ""));
   }
 }
 

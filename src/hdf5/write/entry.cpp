@@ -17,6 +17,7 @@ Entry::Entry(hid_t file, std::size_t number, const Set& set)
   const Handle group = create_group(file_, path_);
   write_text(group, "path", set.path);
   if (set.frame) write_number(group, "frame", *set.frame);
+  if (set.particle_axis) write_number<std::int32_t>(group, "particle_axis", *set.particle_axis);
 }
 
 void Entry::begin_cells(const CellGrid& grid, std::int64_t num_cells) {

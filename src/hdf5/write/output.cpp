@@ -81,6 +81,7 @@ void Output::plan_copy(const std::map<std::size_t, std::int64_t>& rows) {
     if (set.selected) planned = rows.at(index);
     if (!set.selected && !(is_cut && planned)) continue;
 
+    if (!set.obstacle.empty()) throw Error(set.obstacle);
     append(warnings_, set.cautions);
     append(plan_.left_out, set.stale);
     append(is_cut ? plan_.left_out : plan_.edited, set.row_lists);
