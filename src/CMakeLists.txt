@@ -32,19 +32,25 @@ add_library(binnacle_hdf5_host OBJECT
   hdf5/formats/plain_set.cpp
   hdf5/formats/positions.cpp
   hdf5/formats/survey.cpp
+  hdf5/formats/vtkhdf.cpp
   hdf5/read/entries.cpp
   hdf5/read/file.cpp
   hdf5/read/input.cpp
   hdf5/write/corrections.cpp
   hdf5/write/datasets.cpp
   hdf5/write/entry.cpp
+  hdf5/write/extract.cpp
+  hdf5/write/fields.cpp
   hdf5/write/gather.cpp
   hdf5/write/output.cpp
+  hdf5/write/output_corrections.cpp
   hdf5/write/output_file.cpp
   hdf5/write/output_rows.cpp
   hdf5/write/places.cpp
   hdf5/write/snapshot.cpp
+  hdf5/write/swift_cells.cpp
   hdf5/write/tree_copy.cpp
+  hdf5/write/vertices.cpp
   hdf5/write/writer.cpp)
 target_include_directories(binnacle_hdf5_host PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(binnacle_hdf5_host PRIVATE cxx_std_17)
@@ -58,7 +64,7 @@ add_library(binnacle_hdf5 STATIC
   hdf5/sets/bin_set.cpp
   hdf5/sets/order.cpp
   hdf5/sets/sort_set.cpp
-  hdf5/write/extract.cpp
+  hdf5/write/cut.cpp
   $<TARGET_OBJECTS:binnacle_hdf5_host>)
 target_include_directories(binnacle_hdf5 PRIVATE .)
 target_link_libraries(binnacle_hdf5 PUBLIC binnacle::binnacle PRIVATE ${hdf5})

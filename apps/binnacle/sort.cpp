@@ -35,6 +35,7 @@ class Sort : public Command {
       input_.report_box(run, file, set);
     }
     run.report.warn(writer.commit());
+    for (const std::string& note : writer.notes()) run.report.note(note);
   }
 
  private:

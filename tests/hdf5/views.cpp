@@ -125,6 +125,22 @@ TEST_CASE("hdf5: rows written by ranges make a file that extract can cut") {
   CHECK(result.rows_read == 4);
   CHECK(result.rows_written == 2);
   CHECK(original_rows(folder["part"]) == std::vector<std::uint64_t>{3, 2});
+
+  // A braced list is a region, whatever its form.
+  const std::vector<double> all = {0, 8, 0, 8, 0, 8};
+  CHECK(hdf5::extract(folder["in"], folder["a"], {0, 8, 0, 8, 0, 8}).rows_written == 8);
+  CHECK(hdf5::extract(folder["in"], folder["b"], {all}, {}, {}).rows_written == 8);
+  CHECK(hdf5::extract(folder["in"], folder["c"], {{0, 8, 0, 8, 0, 8}}).rows_written == 8);
+  CHECK_THROWS_AS(hdf5::extract(folder["in"], folder["d"], {}), hdf5::Error);
+
+  hdf5::ExtractOptions options;
+  options.sphere = {coordinate(5, 0), coordinate(5, 1), coordinate(5, 2), 0.01};
+  options.fields = {"Masses"};
+  CHECK(hdf5::extract(folder["sorted"], folder["ball"], options).rows_read == 1);
+  CHECK(original_rows(folder["ball"]) == std::vector<std::uint64_t>{5});
+  CHECK_FALSE(hdf5::File(folder["ball"]).sets()[0].has(hdf5::Role::velocity));
+  options.region = all;
+  CHECK_THROWS_AS(hdf5::extract(folder["in"], folder["d"], options), hdf5::Error);
 }
 
 TEST_CASE("hdf5: a writer that is not committed whole leaves nothing") {

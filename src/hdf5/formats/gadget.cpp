@@ -134,6 +134,12 @@ std::map<std::int64_t, Type> gather_types(const std::vector<std::string>& files)
   return types;
 }
 
+/// binnacle 1.0 leaves /Cells out, and a SWIFT snapshot that it has sorted gets it back.
+bool has_swift_cells(const Node& root) {
+  if (const auto cells = root.find("Cells")) return cells->is_group() && cells->find("Counts");
+  return root.find("binnacle") && Attributes(root, "Header").text("Code") == "SWIFT";
+}
+
 void describe_type(const Node& root, std::size_t number, const Type& type, SetLayout& set) {
   if (!type.problem.empty()) throw Error(type.problem);
   for (const Array& array : type.arrays) {
@@ -153,9 +159,12 @@ void describe_type(const Node& root, std::size_t number, const Type& type, SetLa
   set.set_time(header.number("Time", NAN));
   set.box = read_box(root, set.box_problem);
   if (may_be_periodic(root)) set.periodic_hint = "/Header has BoxSize and Omega0";
-  set.stale = {"/Cells", "/HashTable"};
+  set.stale = {"/HashTable"};
+  if (!has_swift_cells(root)) set.stale.emplace_back("/Cells");
+  // pynbody counts a type's particles by their ids.
+  set.essential = {"Coordinates", "ParticleIDs"};
   if (header.text("Code") != "binnacle") {
-    set.cautions = {
+    set.notes = {
         "halo catalogues and other files that address this snapshot's rows by number do not fit "
         "the output"};
   }
@@ -188,6 +197,15 @@ std::vector<Counter> header_counters(const Attributes& header) {
   return counters;
 }
 
+/// SWIFT repeats a type's counts as attributes of its group.
+void add_type_counters(const std::string& type, std::vector<Counter>& counters) {
+  for (const char* name : {"NumberOfParticles", "TotalNumberOfParticles"}) {
+    counters.push_back(count_of(type, type, name));
+  }
+  counters.push_back(count_of(type, type, "NumberOfFields"));
+  counters.back().counts_datasets = true;
+}
+
 double header_total(const Attributes& header) {
   const auto low = header.numbers("NumPart_Total");
   const auto high = header.numbers(high_words);
@@ -210,12 +228,14 @@ std::optional<Layout> describe_gadget(const Node& root, const Request&) {
   if (layout.files.empty()) layout.files = {root.file()};
   layout.is_distributed = layout.files.size() > 1 || header.number("Virtual") != 0;
   layout.counters = header_counters(header);
+  layout.has_swift_cells = has_swift_cells(root);
 
   double total = 0;
   for (const auto& numbered : gather_types(layout.files)) {
     const auto number = static_cast<std::size_t>(numbered.first);
     layout.add_set(type_path(number),
                    [&](SetLayout& set) { describe_type(root, number, numbered.second, set); });
+    add_type_counters(type_path(number), layout.counters);
     total += static_cast<double>(layout.sets.back().info.count);
   }
   if (num_files > 1 && total != header_total(header)) {

@@ -195,6 +195,7 @@ void describe_group(const Node& root, const Node& group, const Request& request,
   set.assign(Role::velocity, {"velocity"}, static_cast<std::int64_t>(set.info.axes.size()));
   if (const auto box = group.find("box")) add_box(*box, moment, set);
   if (const Quantity* id = set.field("id")) add_vacancies(*id, set);
+  set.essential = {"id"};
   if (!group.find("id")) add_row_users(root, group, set);
 }
 

@@ -29,11 +29,15 @@ struct SetLayout {
   std::vector<std::string> cautions;   ///< warnings for whoever moves the rows
   std::vector<std::string> doubts;     ///< warnings for whoever reads the set
   std::string mass_doubt;              ///< another, unless the options give the masses
+  std::vector<std::string> notes;  ///< the same, where nothing in this file gives cause for them
+  std::vector<std::string> essential;  ///< fields that a copy keeps, whichever others it leaves out
+  std::string vertices;  ///< a VTKHDF group of cells whose row lists an extract writes anew
 
   // Faults are kept until they matter, so that an option can steer round them.
   std::string problem;
   std::string box_problem;
-  std::string obstacle;  ///< why the rows cannot be moved, although they can be read
+  std::string move_problem;  ///< why the rows can be neither sorted nor cut
+  std::string cut_problem;
   bool selected = false;
 
   Quantity& role(Role which) { return roles[static_cast<std::size_t>(which)]; }
@@ -79,7 +83,8 @@ struct Counter {
   std::string set;  ///< the path of the set whose rows it counts; empty for `constant`
   std::uint64_t constant = 0;
   Part part = Part::whole;
-  std::string kind_field;  ///< if given, only rows count in which this field is `element` + 1
+  std::string kind_field;        ///< if given, only rows count in which this field is `element` + 1
+  bool counts_datasets = false;  ///< whether it counts the set's datasets, and not its rows
 };
 
 Counter count_of(const std::string& set, const std::string& path, const std::string& attribute,
@@ -102,8 +107,9 @@ struct Layout {
   std::vector<SetLayout> sets;
   std::vector<Counter> counters;
   std::vector<std::string> warnings;
-  bool is_distributed = false;  ///< whether a copy gathers several files into one
-  bool has_time_axis = false;   ///< whether frames are within datasets, not sets of their own
+  bool is_distributed = false;   ///< whether a copy gathers several files into one
+  bool has_swift_cells = false;  ///< whether a copy gets SWIFT's index, /Cells
+  bool has_time_axis = false;    ///< whether frames are within datasets, not sets of their own
 
   /// Adds a set for `describe` to fill. An Error from it becomes the set's problem.
   void add_set(const std::string& path, const std::function<void(SetLayout&)>& describe);
@@ -116,6 +122,7 @@ std::optional<Layout> describe_gadget(const Node& root, const Request& request);
 std::optional<Layout> describe_openpmd(const Node& root, const Request& request);
 std::optional<Layout> describe_h5md(const Node& root, const Request& request);
 std::optional<Layout> describe_h5part(const Node& root, const Request& request);
+std::optional<Layout> describe_vtkhdf(const Node& root, const Request& request);
 
 /// Columns and tables, wherever they are: the layout of a file of no other format.
 Layout describe_plain(const Node& root, const Request& request);

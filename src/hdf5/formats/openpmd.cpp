@@ -142,6 +142,7 @@ void describe_species(const Node& species, SetLayout& set, std::vector<Counter>&
   if (Quantity& alive = set.role(Role::alive); alive.exists()) {
     alive = mapped(alive, [](double status) { return status == 1; });
   }
+  set.essential = {"position", "positionOffset", "weighting"};
   set.stale = {join(set.info.path, "particlePatches")};
 }
 

@@ -113,6 +113,7 @@ class Finder {
     layout_.add_set(path, [&](SetLayout& set) {
       describe_plain_set(root_, request_, found, survey_, set);
       layout_.counters.push_back(count_of(path, path, "number_of_particles"));
+      set.essential = {"keys", "itype"};  // of AMUSE and of Phantom
       add_phantom(root_, set, layout_.counters);
     });
   }

@@ -104,7 +104,7 @@ class Gatherer {
     } else if (has_role || top != column.path) {
       add(column, {});  // which reports the unequal lengths
     } else if (column.is_block) {
-      set_.obstacle = column.path + " holds columns of " + path_ +
+      set_.move_problem = column.path + " holds columns of " + path_ +
                       " but has no rows that could move with them; pandas stores text in rows "
                       "with format='table'";
     } else if (column.shape[0] != 1) {

@@ -35,7 +35,8 @@ bool is_asked_for(const Node& root, const Request& request, const std::string& s
 Layout describe(const Node& root, Request request) {
   // The walk finds link cycles and unreadable objects before any work is done.
   walk(root, ExternalLinks::skip, [](const Node&) { return true; });
-  for (const Format format : {describe_openpmd, describe_h5md, describe_gadget, describe_h5part}) {
+  for (const Format format :
+       {describe_openpmd, describe_h5md, describe_gadget, describe_h5part, describe_vtkhdf}) {
     auto layout = format(root, request);
     if (!layout) continue;
     const bool is_asked = std::any_of(layout->sets.begin(), layout->sets.end(), [&](auto& set) {

@@ -37,10 +37,33 @@ void drop_lossy_filters(hid_t creation, const std::string& path,
   }
 }
 
+/// Some filters, such as bitshuffle, put numbers of their own before their parameters whenever a
+/// dataset is created. This finds those by what became of `creation` in `dataset`, and takes as
+/// many off the front. It tells whether there were any.
+bool drop_added_parameters(hid_t creation, hid_t dataset) {
+  const auto given = filters_of(creation);
+  const auto stored = filters_of(Handle(H5Dget_create_plist(dataset)));
+  bool has_dropped = false;
+  for (std::size_t i = 0; i < std::min(given.size(), stored.size()); ++i) {
+    const std::vector<unsigned>& own = given[i].parameters;
+    const std::vector<unsigned>& grown = stored[i].parameters;
+    if (grown.size() <= own.size() || grown.size() > 2 * own.size() ||
+        !std::equal(own.rbegin(), own.rend(), grown.rbegin())) {
+      continue;
+    }
+    const std::size_t added = grown.size() - own.size();
+    check(H5Pmodify_filter(creation, given[i].id, given[i].flags, own.size() - added,
+                           own.data() + added));
+    has_dropped = true;
+  }
+  return has_dropped;
+}
+
 }  // namespace
 
-Handle create_like(const Node& model, const Shape& shape, hid_t group, const std::string& name,
-                   hid_t link_creation, std::vector<std::string>& warnings) {
+Handle create_like(const Node& model, hid_t type, const Shape& shape, hid_t group,
+                   const std::string& name, hid_t link_creation,
+                   std::vector<std::string>& warnings) {
   require_filters(model);
   Handle creation(H5Dget_create_plist(model));
   Handle space(H5Dget_space(model));
@@ -67,36 +90,78 @@ Handle create_like(const Node& model, const Shape& shape, hid_t group, const std
     space = Handle(H5Screate_simple(rank, shape.data(), limits.data()));
   }
   const MayRunFilters filling;
-  return Handle(
-      H5Dcreate2(group, name.c_str(), model.type(), space, link_creation, creation, H5P_DEFAULT));
+  const auto create = [&] {
+    return Handle(
+        H5Dcreate2(group, name.c_str(), type, space, link_creation, creation, H5P_DEFAULT));
+  };
+  Handle dataset = create();
+  if (!drop_added_parameters(creation, dataset)) return dataset;
+  dataset.close();
+  check(H5Ldelete(group, name.c_str(), H5P_DEFAULT));
+  return create();
 }
 
-void move_rows(const Array& from, const Selection& selection, const RowAccess& to,
+void for_each_part(const Selection& selection, std::int64_t most_rows,
+                   const std::function<void(const Selection&, std::int64_t)>& use) {
+  if (!selection.ascends) return use(selection, 0);
+  auto span = selection.spans.begin();
+  std::int64_t before = 0;  // the rows of the spans before `span`
+  std::vector<std::uint64_t> picks;
+  for (std::int64_t next = 0; next < selection.size();) {
+    const std::int64_t first = next;
+    Selection part;
+    std::int64_t rows_read = 0;
+    picks.clear();
+    for (; next < selection.size(); ++next) {
+      const auto pick = static_cast<std::int64_t>(selection.picks.data[next]);
+      const bool begins_span = part.spans.empty() || pick >= before + span->size();
+      for (; pick >= before + span->size(); ++span) before += span->size();
+      const std::int64_t row = span->begin + pick - before;
+      const std::int64_t more = begins_span ? 1 : row + 1 - part.spans.back().end;
+      if (rows_read > 0 && rows_read + more > most_rows) break;
+      if (begins_span) part.spans.push_back({row, row});
+      part.spans.back().end += more;
+      rows_read += more;
+      picks.push_back(static_cast<std::uint64_t>(rows_read - 1));
+    }
+    part.picks = {picks.data(), next - first};
+    use(part, first);
+  }
+}
+
+void move_rows(const Array& from, hid_t type, const Selection& selection, const RowAccess& to,
                std::int64_t first_row, Room& room, const MoveHooks& hooks) {
-  const std::size_t size = from.row_bytes();
+  const std::size_t size = size_of(type) * static_cast<std::size_t>(from.row_elements());
   if (size == 0 || selection.size() == 0) return;
-  Values source(from.type(), static_cast<std::size_t>(selection.rows_read() * from.row_elements()),
-                from.path(), &room);
-  for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
+  const auto wrote = [&](Rows rows) {
+    if (hooks.wrote) hooks.wrote(static_cast<double>(size) * static_cast<double>(rows.size()));
+  };
+  const auto move_part = [&](std::int64_t frame, const Selection& part, std::int64_t first) {
+    Values source(Handle(H5Tcopy(type)),
+                  static_cast<std::size_t>(part.rows_read() * from.row_elements()), from.path(),
+                  &room);
     std::byte* next = source.data();
-    for (const Rows& span : selection.spans) {
-      from.read(frame, span, from.type(), next);
+    for (const Rows& span : part.spans) {
+      from.read(frame, span, type, next);
       next += static_cast<std::size_t>(span.size()) * size;
     }
     if (hooks.mend) hooks.mend(source);
     const auto write = [&](Rows rows, const std::byte* block) {
-      to.write(frame, {first_row + rows.begin, first_row + rows.end}, from.type(), block);
+      to.write(frame, {first + rows.begin, first + rows.end}, type, block);
     };
-    const auto wrote = [&](Rows rows) {
-      if (hooks.wrote) hooks.wrote(static_cast<double>(size) * static_cast<double>(rows.size()));
-    };
-    if (selection.picks.data == nullptr) {
-      write({0, selection.size()}, source.data());
-      wrote({0, selection.size()});
+    if (part.picks.data == nullptr) {
+      write({0, part.size()}, source.data());
+      wrote({0, part.size()});
     } else {
-      gather_blocks(source.data(), selection.picks, size, write, wrote);
+      gather_blocks(source.data(), part.picks, size, write, wrote);
     }
-    source.reclaim();
+  };
+  constexpr std::size_t part_bytes = std::size_t{1} << 22;
+  const auto part_rows = static_cast<std::int64_t>(part_bytes / std::max<std::size_t>(size, 8));
+  for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
+    for_each_part(selection, part_rows, [&](const Selection& part, std::int64_t first) {
+      move_part(frame, part, first_row + first);
+    });
   }
   from.release();
 }

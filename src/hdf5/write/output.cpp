@@ -5,7 +5,7 @@
 
 #include "hdf5/data/sources.hpp"
 #include "hdf5/read/entries.hpp"
-#include "hdf5/write/corrections.hpp"
+#include "hdf5/write/vertices.hpp"
 
 namespace binnacle::hdf5::detail {
 namespace {
@@ -45,8 +45,9 @@ void Output::begin(const std::map<std::size_t, std::int64_t>& rows) {
   std::uint64_t contiguous = 0;
   for (std::size_t set = 0; set < sets_.size(); ++set) {
     for (const Target& target : targets_[set]) {
-      const std::uint64_t bytes =
-          target.array->row_bytes() * *plan_.rows[set] * target.array->frames();
+      const Array& array = *target.array;
+      const std::uint64_t bytes = size_of(plan_.fields.type_of(array)) * array.row_elements() *
+                                  *plan_.rows[set] * array.frames();
       bytes_to_write_ += static_cast<double>(bytes);
       const Handle dataset(H5Dopen2(file_, target.path.c_str(), H5P_DEFAULT));
       if (check(H5Pget_layout(Handle(H5Dget_create_plist(dataset)))) == H5D_CONTIGUOUS &&
@@ -72,6 +73,8 @@ void Output::begin(const std::map<std::size_t, std::int64_t>& rows) {
 void Output::plan_copy(const std::map<std::size_t, std::int64_t>& rows) {
   const bool is_cut = kind_ == Kind::cut;
   const bool recounts = is_cut || layout_.is_distributed;
+  std::vector<std::string> rewritten;
+  if (layout_.has_swift_cells) rewritten = {"/Cells"};
   for (std::size_t index = 0; index < sets_.size(); ++index) {
     const SetLayout& set = layout_.sets[index];
     if (recounts && !set.problem.empty()) throw Error(set.problem);
@@ -81,10 +84,17 @@ void Output::plan_copy(const std::map<std::size_t, std::int64_t>& rows) {
     if (set.selected) planned = rows.at(index);
     if (!set.selected && !(is_cut && planned)) continue;
 
-    if (!set.obstacle.empty()) throw Error(set.obstacle);
+    if (!set.move_problem.empty()) throw Error(set.move_problem);
+    if (is_cut && !set.cut_problem.empty()) throw Error(set.cut_problem);
+    notes_.insert(set.notes.begin(), set.notes.end());
     append(warnings_, set.cautions);
     append(plan_.left_out, set.stale);
-    append(is_cut ? plan_.left_out : plan_.edited, set.row_lists);
+    if (is_cut && !set.vertices.empty()) {
+      plan_.edited.push_back(set.vertices);
+      append(rewritten, vertex_datasets(set.vertices));
+    } else {
+      append(is_cut ? plan_.left_out : plan_.edited, set.row_lists);
+    }
   }
   for (const Counter& counter : layout_.counters) {
     if (recounts) plan_.edited.push_back(counter.path);
@@ -98,6 +108,8 @@ void Output::plan_copy(const std::map<std::size_t, std::int64_t>& rows) {
       warnings_.push_back(path + " describes the old order of the rows, and is left out");
     }
   }
+  append(plan_.left_out, rewritten);
+  append(plan_.left_out, plan_.fields.left_out());
 }
 
 void Output::create_entries() {
@@ -138,23 +150,9 @@ void Output::create_entries() {
   }
 }
 
-const std::string* Output::place_of(const std::string& path) const {
-  const auto object = root_.find(path);
-  return object ? places_.find(object->id()) : nullptr;
-}
-
-void Output::correct_counters() {
-  std::map<std::string, std::size_t> indices;
-  for (std::size_t set = 0; set < sets_.size(); ++set) indices[layout_.sets[set].info.path] = set;
-  for (const Counter& counter : layout_.counters) {
-    std::uint64_t count = counter.constant;
-    if (const auto found = indices.find(counter.set); found != indices.end()) {
-      const std::size_t set = found->second;
-      count = counter.kind_field.empty() ? plan_.rows[set].value_or(layout_.sets[set].info.count)
-                                         : sets_[set].kinds[counter.element + 1];
-    }
-    if (const std::string* path = place_of(counter.path)) set_counter(file_, *path, counter, count);
-  }
+void Output::begin_cells(std::size_t set, const CellGrid& grid, std::int64_t num_cells) {
+  sets_[set].entry.begin_cells(grid, num_cells);
+  sets_[set].grid = grid;
 }
 
 std::vector<std::string> Output::commit() {
@@ -162,10 +160,9 @@ std::vector<std::string> Output::commit() {
     const SetLayout& set = layout_.sets[index];
     if (!set.selected) continue;
     sets_[index].written.require_whole("Writer::commit", set.info.path, *plan_.rows[index]);
-    for (const std::string& list : set.row_lists) {
-      if (const std::string* path = place_of(list)) renumber(file_, *path, sets_[index].new_rows);
-    }
   }
+  for (std::size_t set = 0; set < sets_.size(); ++set) correct_row_numbers(set);
+  if (kind_ != Kind::cells && layout_.has_swift_cells) rebuild_swift_cells();
   if (kind_ == Kind::cut || (kind_ == Kind::reorder && layout_.is_distributed)) correct_counters();
   file_.commit();
 

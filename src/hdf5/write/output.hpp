@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,9 @@ class Output {
 
   const OutputFile& file() const { return file_; }
 
+  /// Makes the copy hold these fields alone, as FieldChoice says. It comes before `begin`.
+  void keep_only(const std::vector<std::string>& fields) { plan_.fields = {layout_, fields}; }
+
   /// Writes all but the rows of the selected sets. `rows` has their counts, by set.
   void begin(const std::map<std::size_t, std::int64_t>& rows);
 
@@ -53,16 +57,21 @@ class Output {
   void note_written(double bytes);
 
   Entry& entry(std::size_t set) { return sets_[set].entry; }
+  void begin_cells(std::size_t set, const CellGrid& grid, std::int64_t num_cells);
+
   std::vector<std::string> commit();
+  std::vector<std::string> notes() const { return {notes_.begin(), notes_.end()}; }
 
  private:
   struct Progress {
     Entry entry;
     ArrayPtr earlier;  ///< the input's own permutation, which moves like its rows
     Coverage written;
-    std::vector<bool> taken;             ///< rows of the input that have been written
-    std::vector<std::int64_t> new_rows;  ///< kept only where row lists need it
+    std::vector<bool> taken;              ///< rows of the input that have been written
+    std::vector<std::int64_t> new_rows;   ///< kept only where row lists need it
+    std::vector<std::uint64_t> old_rows;  ///< the rows of the input that a cut has taken
     std::map<std::size_t, std::uint64_t> kinds;
+    std::optional<CellGrid> grid;
   };
 
   void plan_copy(const std::map<std::size_t, std::int64_t>& rows);
@@ -72,6 +81,8 @@ class Output {
   void finish_rows(std::size_t set, const Selection& selection, std::int64_t first_row);
   void count_kinds(std::size_t set, const Selection& selection);
   void correct_counters();
+  void correct_row_numbers(std::size_t set);
+  void rebuild_swift_cells();
   const std::string* place_of(const std::string& path) const;
 
   std::shared_ptr<Input> input_;
@@ -81,6 +92,7 @@ class Output {
   Node root_;
   OutputFile file_;
   std::vector<std::string> warnings_;
+  std::set<std::string> notes_;
   Places places_;
   CopyPlan plan_;
   std::vector<std::vector<Target>> targets_;

@@ -104,7 +104,11 @@ void OutputFile::commit() {
 Handle creation_list(hid_t kind, const Node* model) {
   Handle list(H5Pcreate(kind));
   check(H5Pset_obj_track_times(list, false));
-  if (model == nullptr) return list;
+  if (kind == H5P_DATASET_CREATE) return list;
+  if (model == nullptr) {
+    check(H5Pset_link_creation_order(list, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    return list;
+  }
   const Handle original(H5Gget_create_plist(*model));
   unsigned order = 0;
   check(H5Pget_link_creation_order(original, &order));
@@ -166,6 +170,12 @@ void write_text(hid_t object, const std::string& name, const std::string& text) 
   check(H5Tset_cset(type, H5T_CSET_UTF8));
   const char* const characters = text.c_str();
   write_attribute(object, name, type, {}, &characters);
+}
+
+void write_fixed_text(hid_t object, const std::string& name, const std::string& text) {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, text.size() + 1));
+  write_attribute(object, name, type, {}, text.c_str());
 }
 
 }  // namespace binnacle::hdf5::detail

@@ -40,7 +40,9 @@ class OutputFile {
 };
 
 /// A creation list of this class that stores no times, so that equal runs give equal bytes. It
-/// keeps links and attributes in the order of their creation if the group `model` does.
+/// keeps links and attributes in the order of their creation if the group `model` does. Without a
+/// model a group keeps its links so, since netCDF cannot write to a file with any group that does
+/// not.
 Handle creation_list(hid_t kind, const Node* model = nullptr);
 
 /// H5Ocopy, after a check that the disk has room: HDF5 1.10 crashes if a write fails within it.
@@ -68,9 +70,19 @@ void write_table_rows(hid_t location, const std::string& path, std::int64_t all_
                    {table.data, table.rows, table.columns}, first_row);
 }
 
+/// Writes a whole new dataset of `columns` numbers per row.
+template <class T>
+void write_table(hid_t location, const std::string& path, const std::vector<T>& values,
+                 std::int64_t columns = 1) {
+  const std::int64_t rows = static_cast<std::int64_t>(values.size()) / columns;
+  write_table_rows(location, path, rows, Table<const T>{values.data(), rows, columns}, 0);
+}
+
 void write_attribute(hid_t object, const std::string& name, hid_t type, const Shape& shape,
                      const void* values);
 void write_text(hid_t object, const std::string& name, const std::string& text);
+/// The same as a string of fixed length, which is the only kind that some readers take.
+void write_fixed_text(hid_t object, const std::string& name, const std::string& text);
 
 template <class T>
 void write_number(hid_t object, const std::string& name, T value) {

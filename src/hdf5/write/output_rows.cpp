@@ -7,8 +7,7 @@
 namespace binnacle::hdf5::detail {
 namespace {
 
-/// The rows of the input that a selection's picks stand for. Picks ascend if there are several
-/// spans.
+/// The rows of the input that a selection's picks stand for.
 std::vector<std::uint64_t> rows_of(const Selection& selection) {
   std::vector<std::uint64_t> rows;
   auto span = selection.spans.begin();
@@ -41,14 +40,15 @@ void Output::note_written(double bytes) {
 void Output::move_array(const Target& target, const Selection& selection, std::int64_t first_row,
                         Room& room) {
   const Array& array = *target.array;
+  const Handle& type = plan_.fields.type_of(array);
   MoveHooks hooks;
-  if (holds_references(array.type())) {
+  if (holds_references(type)) {
     if (array.is_joined()) throw Error(array.path() + " holds references into several files");
     hooks.mend = [&](Values& values) { places_.translate(values, array.prototype()); };
   }
   hooks.wrote = [&](double bytes) { note_written(bytes); };
   RowAccess to(file_, target.path, array.row_axis());
-  move_rows(array, selection, to, first_row, room, hooks);
+  move_rows(array, type, selection, to, first_row, room, hooks);
   to.close();
 }
 
@@ -77,15 +77,17 @@ void Output::count_kinds(std::size_t index, const Selection& selection) {
   if (counter == layout_.counters.end()) return;
   const Quantity& field = set.require_field(counter->kind_field);
   if (field.field.components != 1) return;
-  std::vector<std::int64_t> kinds(static_cast<std::size_t>(selection.rows_read()));
-  std::int64_t* next = kinds.data();
-  for (const Rows& span : selection.spans) {
-    read_exactly(field, span, H5T_NATIVE_INT64, next);
-    next += span.size();
-  }
-  for (std::int64_t i = 0; i < selection.size(); ++i) {
-    ++sets_[index].kinds[static_cast<std::size_t>(std::abs(kinds[selection.picks.data[i]]))];
-  }
+  for_each_part(selection, block_rows, [&](const Selection& part, std::int64_t) {
+    std::vector<std::int64_t> kinds(static_cast<std::size_t>(part.rows_read()));
+    std::int64_t* next = kinds.data();
+    for (const Rows& span : part.spans) {
+      read_exactly(field, span, H5T_NATIVE_INT64, next);
+      next += span.size();
+    }
+    for (std::int64_t i = 0; i < part.size(); ++i) {
+      ++sets_[index].kinds[static_cast<std::size_t>(std::abs(kinds[part.picks.data[i]]))];
+    }
+  });
 }
 
 void Output::write_rows(std::size_t set, const Selection& selection, std::int64_t first_row) {
@@ -100,9 +102,9 @@ void Output::finish_rows(std::size_t set, const Selection& selection, std::int64
   Progress& progress = sets_[set];
   const std::int64_t count = *plan_.rows[set];
   const Indices picks = selection.picks;
+  std::vector<std::uint64_t>& rows = progress.old_rows;
+  if (kind_ == Kind::cut) rows = rows_of(selection);
   if (!progress.earlier) {
-    std::vector<std::uint64_t> rows;
-    if (kind_ == Kind::cut) rows = rows_of(selection);
     write_table_rows(file_, progress.entry.permutation_path(), count,
                      Indices{rows.empty() ? picks.data : rows.data(), picks.rows}, first_row);
   }

@@ -3,7 +3,14 @@
 #include <array>
 #include <cstring>
 
+#include "hdf5/write/output_file.hpp"
+
 namespace binnacle::hdf5::detail {
+namespace {
+
+const char* const scale_users = "REFERENCE_LIST";
+
+}  // namespace
 
 void Places::add_moved(const ObjectId& id, const std::string& path) {
   add(id, path);
@@ -46,12 +53,40 @@ void Places::translate(hid_t type, void* reference, const Node& source) const {
   std::memcpy(reference, after.data(), size);
 }
 
+bool Places::copy_scale_users(const Node& scale, hid_t attribute, hid_t to) const {
+  const Handle type(H5Tcopy(Handle(H5Aget_type(attribute))));
+  if (class_of(type) != H5T_COMPOUND) return false;
+  const std::vector<Member> members = members_of(type);
+  if (members.size() != 2 || check(H5Tequal(members[0].type, H5T_STD_REF_OBJ)) == 0 ||
+      !is_portable(members[1].type)) {
+    return false;
+  }
+  const std::size_t size = size_of(type);
+  std::vector<std::byte> users(size * element_count(Handle(H5Aget_space(attribute))));
+  if (users.empty()) return false;
+  check(H5Aread(attribute, type, users.data()));
+
+  hsize_t kept = 0;
+  for (std::size_t at = 0; at < users.size(); at += size) {
+    std::byte* const reference = &users[at + members[0].offset];
+    hobj_ref_t aligned = 0;
+    std::memcpy(&aligned, reference, sizeof aligned);
+    const auto user = scale.dereference(H5R_OBJECT, &aligned);
+    if (!user || find(user->id()) == nullptr) continue;
+    translate(H5T_STD_REF_OBJ, reference, scale);
+    std::memmove(&users[size * kept++], &users[at], size);
+  }
+  if (kept > 0) write_attribute(to, scale_users, type, {kept}, users.data());
+  return true;
+}
+
 void Places::copy_attributes(const Node& source, const std::string& path) const {
   const Handle object(H5Oopen(copy_, path.c_str(), H5P_DEFAULT));
   for (const std::string& name : source.attribute_names()) {
     // An earlier piece of the snapshot may have had it.
     if (check(H5Aexists(object, name.c_str())) > 0) continue;
     const Handle from(H5Aopen(source, name.c_str(), H5P_DEFAULT));
+    if (name == scale_users && copy_scale_users(source, from, object)) continue;
     const Handle type(H5Tcopy(Handle(H5Aget_type(from))));
     const Handle space(H5Aget_space(from));
     Handle to(H5Acreate2(object, name.c_str(), type, space, Handle(H5Aget_create_plist(from)),

@@ -31,6 +31,10 @@ class Places {
  private:
   void translate(hid_t type, void* reference, const Node& source) const;
 
+  /// Copies the attribute in which a dimension scale lists the datasets that use it, without those
+  /// that have no copy. False if it has not the usual form.
+  bool copy_scale_users(const Node& scale, hid_t attribute, hid_t to) const;
+
   hid_t copy_;
   std::vector<std::string>& warnings_;
   std::map<ObjectId, std::string> paths_;

@@ -62,7 +62,7 @@ class SnapshotOutput {
       write_number(header, name, 0.0);
     }
     write_number(header, "HubbleParam", 1.0);
-    write_text(header, "Code", "binnacle");
+    write_fixed_text(header, "Code", "binnacle");
 
     std::vector<double> sides(3);
     for (int axis = 0; axis < 3; ++axis) sides[axis] = domain.upper[axis] - domain.lower[axis];
@@ -77,7 +77,7 @@ class SnapshotOutput {
   void write_config(const Domain& domain) const {
     if (std::count(domain.periodic.begin(), domain.periodic.end(), true) == 0) return;
     const Handle config = create_group(file_, "Config");
-    write_text(config, "PERIODIC", "");
+    write_fixed_text(config, "PERIODIC", "");
     for (int axis = 0; axis < 3; ++axis) {
       if (!domain.periodic[axis])
         write_number(config, std::string("REFLECTIVE_") + "XYZ"[axis], 1.0);

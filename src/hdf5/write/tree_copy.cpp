@@ -41,7 +41,7 @@ class TreeCopy {
     }
     for (std::size_t set = 0; set < layout_.sets.size(); ++set) {
       for (const ArrayPtr& array : layout_.sets[set].arrays) {
-        if (plan_.rows[set] && made_.count({set, array->id()}) == 0) {
+        if (plan_.rows[set] && plan_.fields.keeps(*array) && made_.count({set, array->id()}) == 0) {
           throw Error(array->path() + " is a link into data that are left out");
         }
       }
@@ -69,7 +69,9 @@ class TreeCopy {
       if (const auto object = bring_in(root, path)) edited_.insert(object->id());
     }
     for (std::size_t set = 0; set < layout_.sets.size(); ++set) {
-      for (const ArrayPtr& array : layout_.sets[set].arrays) stake(root, {set, array});
+      for (const ArrayPtr& array : layout_.sets[set].arrays) {
+        if (plan_.fields.keeps(*array)) stake(root, {set, array});
+      }
     }
     copy_links(root, "/");
     for (const Unfinished& object : unfinished_) {
@@ -193,7 +195,9 @@ class TreeCopy {
     }
     Shape shape = array.shape();
     shape[array.row_axis()] = static_cast<hsize_t>(*rows);
-    create_like(array.prototype(), shape, copy_, path, creation, warnings_).close();
+    create_like(array.prototype(), plan_.fields.type_of(array), shape, copy_, path, creation,
+                warnings_)
+        .close();
     if (users_.at(array.id()).size() == 1) places_.add_moved(source.id(), path);
     targets_[claim.set].push_back({claim.array, path});
     unfinished_.push_back({source.path(), path});
@@ -216,7 +220,7 @@ class TreeCopy {
       copy_links(source, path);
     } else if (rebuilds) {
       verify_storage(source);
-      create_like(source, source.shape(), copy_, path, creation, warnings_).close();
+      create_like(source, source.type(), source.shape(), copy_, path, creation, warnings_).close();
     } else {
       const Handle options(H5Pcreate(H5P_OBJECT_COPY));
       check(H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hdf5/formats/layout.hpp"
+#include "hdf5/write/fields.hpp"
 #include "hdf5/write/places.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -16,6 +17,7 @@ struct CopyPlan {
   std::vector<std::optional<std::int64_t>> rows;
   std::vector<std::string> left_out;
   std::vector<std::string> edited;  ///< objects that will be written to, and so must be local
+  FieldChoice fields;
 };
 
 /// An empty dataset in the copy that waits for an array's rows.

@@ -41,7 +41,7 @@ void write_index(const Ranks& ranks, Output* output, std::size_t set, const Cell
   std::vector<std::uint64_t> counts;
   ranks.together([&] { counts.resize(static_cast<std::size_t>(keys.rows)); });
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = offsets.data[i + 1] - offsets.data[i];
-  with_output(ranks, output, [&] { output->entry(set).begin_cells(grid, num_cells); });
+  with_output(ranks, output, [&] { output->begin_cells(set, grid, num_cells); });
   write_cell_table(ranks, output, set, "key", keys);
   write_cell_table(ranks, output, set, "count", Indices{counts.data(), keys.rows});
   if (with_offsets)
@@ -178,6 +178,10 @@ std::vector<std::string> Writer::commit() {
   detail::with_output(detail::Input::of(file_)->ranks(), output_.get(),
                       [&] { warnings = output_->commit(); });
   return warnings;
+}
+
+std::vector<std::string> Writer::notes() const {
+  return output_ ? output_->notes() : std::vector<std::string>();
 }
 
 BytesWriter::BytesWriter(const File& file, const std::string& path, const WriteOptions& options)

@@ -15,13 +15,14 @@ find_program(BINNACLE_PYTHON python3 ${validator} DOC "A Python with h5py and nu
 set(environment BINNACLE=$<TARGET_FILE:binnacle_cli> BINNACLE_SNAPSHOTS=${BINNACLE_SNAPSHOTS}
     BINNACLE_EXAMPLE=$<TARGET_FILE:binnacle-example-file>)
 foreach(topic copy extract faults formats full_disk gadget interface memory memory_limit
-        nothing_lost old_files ranks real_files)
+        nothing_lost old_files ranks readers_of_copies real_files swift vtkhdf)
   add_test(NAME "command line: ${topic}"
            COMMAND ${BINNACLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties("command line: ${topic}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "${environment}")
 endforeach()
 if(BINNACLE_ENABLE_MPI)
-  set_property(TEST "command line: ranks" APPEND PROPERTY ENVIRONMENT ${binnacle_mpi_test_environment}
+  set_property(TEST "command line: ranks" "command line: swift"
+               APPEND PROPERTY ENVIRONMENT ${binnacle_mpi_test_environment}
                MPIEXEC=${MPIEXEC_EXECUTABLE} MPIEXEC_NUMPROC_FLAG=${MPIEXEC_NUMPROC_FLAG})
 endif()

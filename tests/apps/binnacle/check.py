@@ -17,7 +17,7 @@ from numpy.testing import assert_array_equal
 
 STALE = re.compile(r"^/(Cells|HashTable)$|/particlePatches$|/_i_[^/]*$")
 COUNTS = re.compile(
-    r"NumPart.*|TotalNumberOfParticles|NumFilesPerSnapshot|ThisFile|Virtual|shape|NROWS"
+    r"NumPart.*|(Total)?NumberOf(Particles|Fields)|NumFilesPerSnapshot|ThisFile|Virtual|shape|NROWS"
     r"|numParticles.*|number_of_particles|nparttot|npartoftype|nptmass"
 )
 
@@ -48,6 +48,30 @@ def lossless_filters(dataset):
     return [n for n in numbers if n != h5py.h5z.FILTER_SCALEOFFSET or dataset.dtype.kind != "f"]
 
 
+def check_swift_cells(file):
+    """Each row of each type is in one cell of /Cells, whose bounds are those of its particles."""
+    cells = file["Cells"]
+    shape = tuple(cells["Meta-data"].attrs["dimension"])
+    require(cells["Meta-data"].attrs["nr_cells"] == [np.prod(shape)], "nr_cells is wrong")
+    require(cells["Centres"].shape == (np.prod(shape), 3), "/Cells/Centres has the wrong shape")
+    for name in filter(lambda name: f"{name}/Coordinates" in file, file):
+        if not name.startswith("PartType"):
+            continue
+        points = file[name]["Coordinates"][()]
+        offsets, counts, files, lowest, highest = (
+            cells[table][name][()]
+            for table in ("OffsetsInFile", "Counts", "Files", "MinPositions", "MaxPositions")
+        )
+        require(not files.any(), f"/Cells names other files for {name}")
+        end = 0
+        for cell in sorted(np.flatnonzero(counts), key=offsets.__getitem__):
+            require(offsets[cell] == end, f"/Cells has a gap or an overlap in {name}")
+            own = points[end : end + counts[cell]]
+            assert_array_equal([lowest[cell], highest[cell]], [own.min(axis=0), own.max(axis=0)])
+            end += counts[cell]
+        require(end == np.isfinite(points).all(axis=1).sum(), f"/Cells lacks rows of {name}")
+
+
 class Comparison:
     """Compares everything in the input's files with the output, given the rows of each dataset."""
 
@@ -68,6 +92,9 @@ class Comparison:
             link = file.get(path, getlink=True)
             if path == "/binnacle" or path in self.excused:
                 self.seen.add(path)
+            elif path == "/Cells" and "Counts" in file[path]:
+                self.seen.add(path)
+                check_swift_cells(self.output)
             elif STALE.search(path):
                 require(path not in self.output, f"{path} is stale, but was copied")
             elif isinstance(link, h5py.HardLink) or self.is_replaced(path):
@@ -162,7 +189,7 @@ def check_index(entry, sorted_keys, dimension):
 
 
 def check_rows(files, sets, output, choose, recounted, excused=()):
-    """`choose(path, entry)` gives the rows that the output must have, and their keys."""
+    """`choose(path, entry)` gives the rows that the output must have, and their keys if any."""
     require(set(entries(output)) == set(sets), f"the sets are {list(entries(output))}")
     rows = {}
     for path, entry in entries(output).items():
@@ -171,7 +198,10 @@ def check_rows(files, sets, output, choose, recounted, excused=()):
         expected = earlier["permutation"][()][order] if earlier else order
         require(entry["permutation"].dtype == "u8", "the permutation is not u64")
         assert_array_equal(entry["permutation"], expected, f"the permutation of {path}")
-        check_index(entry, keys[order], sets[path].positions.shape[1])
+        if keys is None:
+            require(list(entry) == ["permutation"], f"{path} has an index, but is not sorted")
+        else:
+            check_index(entry, keys[order], sets[path].positions.shape[1])
         rows.update({name: (axis, order) for name, axis in sets[path].moving.items()})
     Comparison(files, output, rows, recounted, excused)
     if recounted and "Header" in output:
@@ -193,18 +223,33 @@ def check_sorted(source, result, frame=-1, excused=()):
         check_rows(files, sets, output, choose, len(files) > 1 or is_virtual, excused)
 
 
-def check_extracted(source, result, region, frame=-1, excused=()):
-    """`region` has a pair for each axis. Returns the number of particles in it."""
+def is_inside(shape, positions, box):
+    """`shape` is a region, with a pair for each axis, or a sphere: the centre, then the radius."""
+    if np.ndim(shape) == 1:
+        apart = positions.astype("f8") - shape[:-1]
+        for x, side, periodic in zip(apart.T, box[1] - box[0], box[2]):
+            if periodic:
+                x -= side * np.round(x / side)
+        return (apart**2).sum(axis=1) <= shape[-1] ** 2
+    inside = np.ones(len(positions), bool)
+    for x, (begin, end) in zip(reference.wrapped(positions, box).T, shape):
+        inside &= (x >= begin) | (x < end) if begin > end else (x >= begin) & (x < end)
+    return inside
+
+
+def check_extracted(source, result, shape, frame=-1, excused=()):
+    """Returns the number of particles in the region or sphere."""
     with opened(source, result, frame) as (files, sets, output):
 
         def choose(path, entry):
-            box = stored_box(entries(files[0])[path])
-            assert_array_equal(stored_box(entry), box)
-            inside = np.ones(len(sets[path].positions), bool)
-            for x, (begin, end) in zip(reference.wrapped(sets[path].positions, box).T, region):
-                inside &= (x >= begin) | (x < end) if begin > end else (x >= begin) & (x < end)
-            keys = reference.curve_keys(sets[path].positions, box, entry.attrs["curve"])
-            return np.flatnonzero(inside), keys
+            positions, earlier = sets[path].positions, entries(files[0]).get(path, {})
+            if "cells" in earlier:
+                box = stored_box(earlier)
+                assert_array_equal(stored_box(entry), box)
+                keys = reference.curve_keys(positions, box, entry.attrs["curve"])
+            else:
+                box, keys = reference.box_of(sets[path], sets), None
+            return np.flatnonzero(is_inside(shape, positions, box)), keys
 
         check_rows(files, sets, output, choose, True, excused)
         return sum(len(entry["permutation"]) for entry in entries(output).values())

@@ -98,8 +98,17 @@ class Gadget(harness.Case):
             file["Cells/OffsetsInFile/PartType0"] = [0, 150]
             file["HashTable/PartType0/FirstKeyInFile"] = [0]
         warnings = self.sorts("in.h5")
-        for part in ("/Cells", "/HashTable", "halo catalogues"):
+        for part in ("/Cells", "/HashTable"):
             self.assertIn(part, warnings)
+
+    def test_halo_catalogues_get_one_note_and_no_warning(self):
+        samples.gadget().close()
+        for command, *flags in (["sort"], ["extract", "--sphere=0,0,0,1"]):
+            words = (command, "in.h5", "out.h5", "--force", *flags)
+            result = self.succeeds(*words)
+            self.assertEqual((result.stdout.count("halo catalogues"), result.stderr), (1, ""))
+            result = self.succeeds(*words, "--quiet")
+            self.assertEqual(result.stdout + result.stderr, "")
 
     def test_pieces_become_one_file(self):
         names = samples.pieces()

@@ -44,6 +44,18 @@ class Memory(harness.Case):
             sorted(frame[0][inside].tolist()),
         )
 
+    def test_an_extract_does_not_grow_with_a_file_that_is_not_sorted(self):
+        peaks = []
+        block = samples.random.random((10000, 2), "f4")
+        for blocks in (2, 20):
+            with h5py.File("in.h5", "w") as file:
+                file["xy"] = np.tile(block, (blocks, 1))
+                file.create_dataset("spectrum", (10000 * blocks, 100), "f8", fillvalue=1)
+            peaks.append(self.peak_megabytes("extract", "in.h5", "part.h5", "--sphere=0,0,0.1"))
+        self.assertLess(peaks[1], peaks[0] + 20)
+        inside = (block.astype("f8") ** 2).sum(axis=1) <= 0.1**2
+        np.testing.assert_array_equal(self.open("part.h5")["xy"], np.tile(block[inside], (20, 1)))
+
     def test_chunks_of_one_row(self):
         rows = 60000
         points = samples.random.random((rows, 3))
