@@ -60,8 +60,14 @@ set_target_properties(binnacle_hdf5_host PROPERTIES POSITION_INDEPENDENT_CODE ON
 binnacle_compile_options(binnacle_hdf5_host)
 
 add_library(binnacle_hdf5 STATIC
+  hdf5/grid/block_reader.cpp
+  hdf5/grid/grid_file.cpp
+  hdf5/grid/grid_sets.cpp
+  hdf5/grid/gridding.cpp
+  hdf5/grid/plan.cpp
   hdf5/read/domain.cpp
   hdf5/sets/bin_set.cpp
+  hdf5/sets/choices.cpp
   hdf5/sets/order.cpp
   hdf5/sets/sort_set.cpp
   hdf5/write/cut.cpp

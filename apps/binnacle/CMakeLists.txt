@@ -9,8 +9,8 @@ target_compile_features(binnacle_cli_host PRIVATE cxx_std_17)
 target_link_libraries(binnacle_cli_host PRIVATE PNG::PNG ${binnacle_openmp})
 binnacle_compile_options(binnacle_cli_host)
 
-add_executable(binnacle_cli cells.cpp command.cpp extract.cpp generate.cpp info.cpp main.cpp run.cpp
-               sort.cpp $<TARGET_OBJECTS:binnacle_cli_host>)
+add_executable(binnacle_cli aggregation.cpp cells.cpp command.cpp extract.cpp generate.cpp grid.cpp
+               info.cpp main.cpp run.cpp sort.cpp $<TARGET_OBJECTS:binnacle_cli_host>)
 target_compile_definitions(binnacle_cli PRIVATE BINNACLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(binnacle_cli PRIVATE binnacle_model_snapshot binnacle::hdf5 HDF5::HDF5
                       CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)

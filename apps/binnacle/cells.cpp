@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 #include <set>
 #include <tuple>
 
-#include "command.hpp"
+#include "aggregation.hpp"
 #include "image.hpp"
 
 namespace cli {
@@ -34,27 +33,27 @@ class Cells : public Command {
                 "  binnacle cells snap.hdf5 cells.hdf5 --level 8 --image density.png\n"
                 "  binnacle cells snap.hdf5 gas.hdf5 --level 5 --set /PartType0 --mean Density") {
     add_level(flags, options_, "The box is cut into 2^L cells per axis")->required();
-    add_list(flags, "--sum", sums_, "F", "Add a field's sum; may be repeated");
-    add_list(flags, "--mean", means_, "F", "Add a field's mean; may be repeated");
-    flags.add_option("--image", image_path_, "Draw the projected density")->type_name("PNG");
   }
 
   bool is_shared() const override { return true; }
 
   void work(const Run& run) const override {
     const hdf5::File file = input_.open(run);
-    check(file, run.report);
+    hdf5::SetOptions options = reporting(options_, run);
+    options.region = asked_.region;
+    options.weight = asked_.weight;
+    check(file, options, run.report);
+    std::optional<hdf5::BytesWriter> png = asked_.begin_image(file, output_, run);
     hdf5::Writer writer(file, output_.path, hdf5::Writer::Contents::cells, output_.options(run));
-    std::optional<hdf5::BytesWriter> png;
-    if (!image_path_.empty()) png.emplace(file, image_path_, output_.options(run));
-    Image image(image_path_);
+    Image image(asked_.image);
     const Kokkos::DefaultExecutionSpace exec;
 
     for (const hdf5::Set& set : file.sets()) {
-      const hdf5::BinnedSet binned = hdf5::bin_set(exec, file, set, reporting(options_, run));
+      const hdf5::BinnedSet binned = hdf5::bin_set(exec, file, set, options);
+      input_.report_box(run, file, set);
       hdf5::write_set(writer, binned);
       write_fields(writer, set, binned, run.report);
-      run.report.note(summary_of(set, binned.index()));
+      run.report.note(summary_of(set, binned.index()) + asked_.mention_of(binned.left_out()));
       if (!png || !is_drawn(set, file.sets())) continue;
 
       const auto amounts = set.has(Role::mass) ? binned.mass() : binned.count();
@@ -73,13 +72,13 @@ class Cells : public Command {
  private:
   /// Those of --sum and --mean, each once.
   std::vector<std::string> fields() const {
-    std::set<std::string> names(sums_.begin(), sums_.end());
-    names.insert(means_.begin(), means_.end());
+    std::set<std::string> names(asked_.sums.begin(), asked_.sums.end());
+    names.insert(asked_.means.begin(), asked_.means.end());
     return {names.begin(), names.end()};
   }
 
   /// Refuses what cannot be done before any of it is begun, and warns of what will be left out.
-  void check(const hdf5::File& file, Report& report) const {
+  void check(const hdf5::File& file, const hdf5::SetOptions& options, Report& report) const {
     const std::vector<hdf5::Set>& sets = file.sets();
     for (const std::string& name : fields()) {
       if (std::none_of(sets.begin(), sets.end(),
@@ -90,7 +89,13 @@ class Cells : public Command {
     }
     std::vector<std::string> massless;
     for (const hdf5::Set& set : sets) {
-      hdf5::check_bin_set(file, set, options_, fields());
+      // Only a set that has a mean needs the weight.
+      hdf5::SetOptions own = options;
+      if (std::none_of(asked_.means.begin(), asked_.means.end(),
+                       [&](const std::string& name) { return has_numeric_field(set, name); })) {
+        own.weight.clear();
+      }
+      hdf5::check_bin_set(file, set, own, fields());
       for (const std::string& name : fields()) {
         if (has_numeric_field(set, name)) continue;
         report.warn({set.path + " has no numeric field " + name + ", which is left out there"});
@@ -102,13 +107,6 @@ class Cells : public Command {
                    " no masses, so mass-weighted quantities are left out: give --mass FIELD or "
                    "--mass 1"});
     }
-    const auto canonical = [](const std::string& path) {
-      std::error_code unknown;  // which the writer then reports
-      return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
-    };
-    if (!canonical(image_path_).empty() && canonical(image_path_) == canonical(output_.path)) {
-      throw hdf5::Error("the image " + image_path_ + " is the same file as " + output_.path);
-    }
   }
 
   void write_fields(hdf5::Writer& writer, const hdf5::Set& set, const hdf5::BinnedSet& binned,
@@ -119,18 +117,17 @@ class Cells : public Command {
     };
     for (const std::string& name : fields()) {
       if (!has_numeric_field(set, name)) continue;
-      if (std::count(sums_.begin(), sums_.end(), name) > 0) write("sum/" + name, binned.sum(name));
-      if (std::count(means_.begin(), means_.end(), name) > 0)
+      if (std::count(asked_.sums.begin(), asked_.sums.end(), name) > 0)
+        write("sum/" + name, binned.sum(name));
+      if (std::count(asked_.means.begin(), asked_.means.end(), name) > 0)
         write("mean/" + name, binned.mean(name));
     }
   }
 
   Input input_{flags};
   Output output_{flags};
+  Aggregation asked_{flags};
   hdf5::SetOptions options_;
-  std::vector<std::string> sums_;
-  std::vector<std::string> means_;
-  std::string image_path_;
 };
 
 }  // namespace

@@ -121,11 +121,15 @@ hdf5::WriteOptions Output::options(const Run& run) const {
           [&run](std::function<void()> give_name) { run.namings.push_back(std::move(give_name)); }};
 }
 
-hdf5::SetOptions reporting(hdf5::SetOptions options, const Run& run) {
-  options.progress = [&run](const std::string& phase, double share) {
+std::function<void(const std::string&, double)> progress_of(const Run& run) {
+  return [&run](const std::string& phase, double share) {
     run.report.begin(phase);
     if (share > 0) run.report.progress(share);
   };
+}
+
+hdf5::SetOptions reporting(hdf5::SetOptions options, const Run& run) {
+  options.progress = progress_of(run);
   return options;
 }
 
@@ -149,9 +153,9 @@ std::string with_flags(std::string message) {
       {"SetOptions::level", "--level"},
       {"SetOptions::region", "--region"},
       {"SetOptions::weight", "--weight"},
-      {"GridOptions::region", "--region"},
-      {"GridOptions::cells", "--cells"},
-      {"GridOptions::weight", "--weight"},
+      {"GriddingOptions::region", "--region"},
+      {"GriddingOptions::cells", "--cells"},
+      {"GriddingOptions::weight", "--weight"},
       {"ExtractOptions::region", "--region"},
       {"ExtractOptions::sphere", "--sphere"},
       {"ExtractOptions::fields", "--fields"},

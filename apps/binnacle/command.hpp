@@ -46,6 +46,7 @@ std::unique_ptr<Command> generate_command(CLI::App& app);
 std::unique_ptr<Command> info_command(CLI::App& app);
 std::unique_ptr<Command> sort_command(CLI::App& app);
 std::unique_ptr<Command> cells_command(CLI::App& app);
+std::unique_ptr<Command> grid_command(CLI::App& app);
 std::unique_ptr<Command> extract_command(CLI::App& app);
 
 /// IN, and the overrides of what it says.
@@ -81,6 +82,9 @@ CLI::Option* add_bounds(CLI::App& flags, const std::string& name, std::vector<do
                         bool may_be_side, const std::string& description);
 
 CLI::Option* add_level(CLI::App& flags, hdf5::SetOptions& options, const std::string& description);
+
+/// A progress callback that tells the report.
+std::function<void(const std::string&, double)> progress_of(const Run& run);
 
 /// `options`, with the report as their progress callback.
 hdf5::SetOptions reporting(hdf5::SetOptions options, const Run& run);

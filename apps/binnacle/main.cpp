@@ -36,13 +36,14 @@ int start(int argc, char** argv) {
   app.require_subcommand(0, 1);
   const std::unique_ptr<cli::Command> commands[] = {
       cli::generate_command(app), cli::info_command(app), cli::sort_command(app),
-      cli::cells_command(app), cli::extract_command(app)};
+      cli::cells_command(app),    cli::grid_command(app), cli::extract_command(app)};
   app.footer(
       "Examples:\n"
       "  binnacle generate sphere.hdf5 --model plummer -n 1000000\n"
       "  binnacle info sphere.hdf5\n"
       "  binnacle sort sphere.hdf5 sorted.hdf5\n"
       "  binnacle cells sorted.hdf5 cells.hdf5 --level 9 --image density.png\n"
+      "  binnacle grid sphere.hdf5 core.vtkhdf --cells 128 --region=-2,2,-2,2,-2,2\n"
       "  binnacle extract sorted.hdf5 core.hdf5 --region=-1,1,-1,1,-1,1\n\n"
       "Each command has a --help. Flags that start with --kokkos- go to Kokkos.");
 

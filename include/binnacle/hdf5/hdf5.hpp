@@ -14,6 +14,7 @@
 #include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/hdf5/detail/staging.hpp"
 #include "binnacle/hdf5/file.hpp"
+#include "binnacle/hdf5/grid.hpp"
 #include "binnacle/hdf5/sets.hpp"
 #include "binnacle/hdf5/writer.hpp"
 #include "binnacle/space/curve_keys.hpp"

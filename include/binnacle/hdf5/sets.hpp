@@ -35,6 +35,11 @@ struct SetOptions {
   /// much of it is done. It must not throw or communicate. A result keeps this function, and calls
   /// it during its own work.
   std::function<void(const std::string& phase, double share)> progress = nullptr;
+  /// For `bin_set` alone: X0, X1, Y0, ... The cells span [X0, X1) on each axis in place of the box,
+  /// and other particles are in none. X0 > X1 crosses a periodic edge.
+  std::vector<double> region = {};
+  /// For `bin_set` alone: a field by which `mean` is weighted, or "mass" for the masses.
+  std::string weight = {};
 };
 
 /// The occupied cells of a set, in the order of the curve. Of several ranks, each has the cells
@@ -79,15 +84,20 @@ class BinnedSet {
 
   const CellIndex& index() const;
 
+  /// The particles of all ranks that are in no cell, because they are dead or outside the region.
+  std::int64_t left_out() const;
+
   Table count() const;
+  Table center() const;  ///< the middle of each cell
 
   /// These four need Role::mass, and the last Role::velocity too. They throw an Error without.
   Table mass() const;
   Table density() const;
-  Table center_of_mass() const;  ///< of positions that are wrapped into the box
+  Table center_of_mass() const;  ///< of positions that are wrapped into the box or region
   Velocity velocity() const;
 
-  /// Of a numeric field, with no weights. A mean right after the sum does not read it again.
+  /// Of a numeric field. A mean is weighted if the options name a weight, and then throws an Error
+  /// if the set lacks that. Otherwise, a mean right after the sum does not read the field again.
   Table sum(const std::string& field) const;
   Table mean(const std::string& field) const;
 
@@ -115,7 +125,7 @@ BinnedSet bin_set(const Kokkos::DefaultExecutionSpace& exec, const File& file, c
 /// These throw the Error that `sort_set` or `bin_set` would begin with, if the set has no such
 /// level or cannot fit in memory. They read no particles, so a program can refuse a file before it
 /// works on the first set. `fields` are those that it will add up; any that the set lacks are
-/// passed over.
+/// passed over. `check_bin_set` also throws if the set lacks the options' weight.
 void check_sort_set(const File& file, const Set& set, const SetOptions& options = {});
 void check_bin_set(const File& file, const Set& set, const SetOptions& options = {},
                    const std::vector<std::string>& fields = {});
@@ -124,8 +134,9 @@ void check_bin_set(const File& file, const Set& set, const SetOptions& options =
 /// from the same File, with Contents::everything.
 void write_set(Writer& writer, const SortedSet& sorted);
 
-/// Writes the index, and those of the mass, density, center of mass, mean velocity and dispersion
-/// that the set has data for. `write_quantity` can add others. The writer has Contents::cells.
+/// Writes the index, the cells' centers, and those of the mass, density, center of mass, mean
+/// velocity and dispersion that the set has data for. `write_quantity` can add others. The writer
+/// has Contents::cells.
 void write_set(Writer& writer, const BinnedSet& binned);
 
 }  // namespace binnacle::hdf5

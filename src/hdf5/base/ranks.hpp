@@ -45,6 +45,9 @@ class Ranks {
     return values;
   }
 
+  /// Replaces each of `count` numbers, fewer than 2^31, by its sum over the ranks.
+  virtual void add_up(std::int64_t* /*numbers*/, std::int64_t /*count*/) const {}
+
   /// The leader calls `use` on each rank's `count` rows in turn, and numbers the rows through all
   /// ranks. Another rank's rows come in small blocks, unless `in_one_block` is set.
   virtual void in_turn(const void* rows, std::int64_t count, std::size_t /*row_bytes*/,

@@ -8,6 +8,22 @@
 
 namespace binnacle::hdf5 {
 namespace detail {
+namespace {
+
+void require_binnable(const File& file, const Set& set, const SetOptions& options,
+                      const std::vector<std::string>& fields) {
+  checked_index_of(file, set, "bin_set");
+  check_region(set, options.region, "SetOptions::region");
+  std::int64_t widest = 3;
+  for (const Field& field : set.fields) {
+    if (std::count(fields.begin(), fields.end(), field.name) > 0)
+      widest = std::max(widest, field.components);
+  }
+  // Memory holds each particle's new place, its mass or weight, and its row of the widest field.
+  require_feasible(file, set, options, 8 * (2 + static_cast<double>(widest)));
+}
+
+}  // namespace
 
 /// The state behind a BinnedSet. Its tables of cells have a row for each cell that has particles on
 /// this rank, and their sums cover the particles of all ranks. `owned` drops a first row that
@@ -18,7 +34,12 @@ class Binning {
       : order(std::move(made)),
         workspace_(order.exec),
         num_cells_(static_cast<std::int64_t>(order.local_offsets.size()) - 1),
-        rows_in_cells_(begin_phase("index").fetch(order.local_offsets.data() + num_cells_)) {}
+        rows_in_cells_(begin_phase("index").fetch(order.local_offsets.data() + num_cells_)),
+        left_out_(order.share().size() - rows_in_cells_) {
+    order.ranks().add_up(&left_out_, 1);
+  }
+
+  std::int64_t left_out() const { return left_out_; }
 
   static BinnedSet result(Order order) {
     return BinnedSet(std::make_shared<Binning>(std::move(order)));
@@ -127,30 +148,50 @@ class Binning {
     return *cell_masses_;
   }
 
-  /// `hold_masses` must come first.
+  /// By mass. `hold_masses` must come first.
   RealTable weighted_mean(const RealTable& values, std::size_t columns) {
-    RealTable means = sum(values, columns, *masses_);
-    for_rows(begin_phase("reduce"), "divide", means, DivideRow{means, means, *cell_masses_});
-    return means;
+    return weighted_mean(values, columns, *masses_, *cell_masses_);
   }
 
   const RealTable& sum_of(const std::string& name) {
     if (last_sum_ && last_sum_->first == name) return last_sum_->second;
-    const Input& input = *Input::of(order.file);
-    const Field& field = input.layout().sets[input.index_of(order.set)].require_field(name).field;
-    if (field.components == 0) throw Error(name + " in " + order.set.path + " is not numeric");
-    check_bin_set(order.file, order.set, order.options, {name});
-    masses_ = {};
-    const RealTable values = read_sorted(name, field.components);
+    const RealTable values = read_sorted(name, make_room_for(name));
     return last_sum_.emplace(name, sum(values, values.extent(1))).second;
+  }
+
+  /// By the options' weight.
+  RealTable weighted_mean_of(const std::string& name) {
+    const Selector weight = weight_of({order.set}, order.options.weight);
+    check_weight(order.set, weight, "SetOptions::weight");
+    const std::int64_t components = make_room_for(name);
+    const RealTable weights = read_sorted(weight, 1);
+    return weighted_mean(read_sorted(name, components), components, weights, sum(weights, 1));
   }
 
   Order order;
 
  private:
+  RealTable weighted_mean(const RealTable& values, std::size_t columns, const RealTable& weights,
+                          const RealTable& cell_weights) {
+    RealTable means = sum(values, columns, weights);
+    for_rows(begin_phase("reduce"), "divide", means, DivideRow{means, means, cell_weights});
+    return means;
+  }
+
+  /// Checks that a field can be added up, frees the masses, and returns the field's components.
+  std::int64_t make_room_for(const std::string& name) {
+    const Input& input = *Input::of(order.file);
+    const Field& field = input.layout().sets[input.index_of(order.set)].require_field(name).field;
+    if (field.components == 0) throw Error(name + " in " + order.set.path + " is not numeric");
+    require_binnable(order.file, order.set, order.options, {name});
+    masses_ = {};
+    return field.components;
+  }
+
   Workspace<Exec> workspace_;
   std::int64_t num_cells_;
   std::int64_t rows_in_cells_;
+  std::int64_t left_out_;
   RowNumbers places_;  ///< the inverse of the order's permutation, which the first read replaces
   std::optional<RealTable> masses_;
   std::optional<RealTable> cell_masses_;
@@ -164,30 +205,35 @@ using detail::RealTable;
 
 void check_bin_set(const File& file, const Set& set, const SetOptions& options,
                    const std::vector<std::string>& fields) {
-  detail::checked_index_of(file, set, "bin_set");
-  std::int64_t widest = 3;
-  for (const Field& field : set.fields) {
-    if (std::count(fields.begin(), fields.end(), field.name) > 0)
-      widest = std::max(widest, field.components);
-  }
-  // Memory holds each particle's new place, its mass, and its row of the widest field.
-  detail::require_feasible(file, set, options, 8 * (2 + static_cast<double>(widest)));
+  detail::require_binnable(file, set, options, fields);
+  if (!options.weight.empty())
+    detail::check_weight(set, detail::weight_of({set}, options.weight), "SetOptions::weight");
 }
 
 BinnedSet bin_set(const Kokkos::DefaultExecutionSpace& exec, const File& file, const Set& set,
                   const SetOptions& options) {
-  check_bin_set(file, set, options);
+  detail::require_binnable(file, set, options, {});
   detail::Order order(exec, file, set, options, detail::Order::Purpose::cells);
   return Binning::result(std::move(order));
 }
 
 const CellIndex& BinnedSet::index() const { return state_->order.index; }
 
+std::int64_t BinnedSet::left_out() const { return state_->left_out(); }
+
 BinnedSet::Table BinnedSet::count() const {
   const auto call = state_->begin_phase("reduce");
   const RealTable counts = state_->new_table(call, index().keys.size(), 1);
   Binning::for_rows(call, "count", counts, detail::CountRows{counts, index().offsets});
   return counts;
+}
+
+BinnedSet::Table BinnedSet::center() const {
+  const auto call = state_->begin_phase("index");
+  const auto cells = detail::cells_of(index().domain, index().curve, index().level);
+  const RealTable centers = state_->new_table(call, index().keys.size(), cells.dimension);
+  Binning::for_rows(call, "centers", centers, detail::FindCenters{centers, index().keys, cells});
+  return centers;
 }
 
 BinnedSet::Table BinnedSet::mass() const { return state_->owned(state_->cell_masses()); }
@@ -205,7 +251,7 @@ BinnedSet::Table BinnedSet::center_of_mass() const {
   state_->hold_masses();
   const RealTable positions = state_->read_sorted(Role::positions);
   Binning::for_rows(state_->begin_phase("reduce"), "wrap", positions,
-                    detail::WrapIntoBox{positions, detail::box_of<3>(index().domain)});
+                    detail::WrapIntoFrame{positions, state_->order.crop});
   return state_->owned(state_->weighted_mean(positions, positions.extent(1)));
 }
 
@@ -228,6 +274,7 @@ BinnedSet::Table BinnedSet::sum(const std::string& field) const {
 }
 
 BinnedSet::Table BinnedSet::mean(const std::string& field) const {
+  if (!state_->order.options.weight.empty()) return state_->owned(state_->weighted_mean_of(field));
   const Table sums = sum(field);
   const Table counts = count();
   const auto call = state_->begin_phase("reduce");
@@ -272,6 +319,7 @@ void write_set(Writer& writer, const BinnedSet& binned) {
     write_quantity(order.exec, writer, order.set, name, values);
   };
   order.begin_writing(writer, Writer::Contents::cells);
+  write("center", binned.center());
   if (!order.set.has(Role::mass)) return;
   write("mass", binned.mass());
   write("density", binned.density());

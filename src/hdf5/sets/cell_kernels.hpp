@@ -22,6 +22,16 @@ struct CountRows {
   }
 };
 
+struct FindCenters {
+  RealTable centers;
+  Keys keys;
+  binnacle::detail::CurveCells cells;
+  KOKKOS_FUNCTION void operator()(std::int64_t cell) const {
+    const auto center = cells.center_of(keys(cell));
+    for (int axis = 0; axis < cells.dimension; ++axis) centers(cell, axis) = center[axis];
+  }
+};
+
 /// Divides each row by that of `divisors`, or by `constant` if that is empty.
 struct DivideRow {
   RealTable quotients;
@@ -37,13 +47,14 @@ struct DivideRow {
   }
 };
 
-struct WrapIntoBox {
+struct WrapIntoFrame {
   RealTable positions;
-  Box<3> box;
+  Crop crop;
 
   KOKKOS_FUNCTION void operator()(std::int64_t row) const {
     for (int axis = 0; axis < static_cast<int>(positions.extent(1)); ++axis) {
-      positions(row, axis) = binnacle::detail::image_in(box, axis, positions(row, axis));
+      positions(row, axis) =
+          binnacle::detail::image_in(crop.frame(), axis, crop.place(axis, positions(row, axis)));
     }
   }
 };

@@ -102,6 +102,11 @@ class MpiRanks : public Ranks {
     }
   }
 
+  void add_up(std::int64_t* numbers, std::int64_t count) const override {
+    MPI_Allreduce(MPI_IN_PLACE, numbers, static_cast<int>(count), MPI_INT64_T, MPI_SUM,
+                  comm_.get());
+  }
+
   void in_turn(const void* rows, std::int64_t count, std::size_t row_bytes, const BlockUser& use,
                bool in_one_block) const override {
     const std::vector<std::int64_t> counts = all(count);

@@ -22,6 +22,20 @@ struct DiscardDead {
   }
 };
 
+/// Moves the points to their places in the crop's frame, and makes the others non-finite.
+struct CropPoints {
+  RealTable positions;
+  Crop crop;
+  KOKKOS_FUNCTION void operator()(std::int64_t row) const {
+    for (int axis = 0; axis < static_cast<int>(positions.extent(1)); ++axis) {
+      double& x = positions(row, axis);
+      x = binnacle::detail::is_finite(x) && crop.holds(axis, x)
+              ? crop.place(axis, x)
+              : binnacle::detail::quiet_nan<double>();
+    }
+  }
+};
+
 /// Counts the offsets of a rank's own cells through all ranks. The last cell may end on a later
 /// one.
 struct CountThroughRanks {
@@ -53,12 +67,17 @@ NewKeys read_keys(const Call<Exec>& call, Order& order, bool discards_dead) {
                  share.begin + rows.begin);
     });
   });
-  const Domain& domain = order.index.domain = order.file.domain(set);
+  Domain& domain = order.index.domain = order.file.domain(set);
+  order.crop = crop_of(set, domain, order.options.region, "SetOptions::region");
+  domain = domain_of(order.crop.frame());
+  domain.dimension = set.dimension;
 
   order.report("keys");
   NewKeys keys;
   order.ranks().together([&] {
     keys = allocate<NewKeys>(call, "keys", share.size());
+    if (!order.options.region.empty())
+      call.for_each("crop", share.size(), CropPoints{positions, order.crop});
     if (set.dimension == 2) {
       curve_keys(order.exec, positions, box_of<2>(domain), keys, order.index.curve);
     } else {
@@ -192,6 +211,8 @@ Order::Order(const Exec& on, File from, Set of, SetOptions with, Purpose purpose
     : exec(on), file(std::move(from)), set(std::move(of)), options(std::move(with)) {
   const bool is_for_cells = purpose == Purpose::cells;
   const Call<Exec> call(is_for_cells ? "hdf5::bin_set" : "hdf5::sort_set", exec);
+  call.require(is_for_cells || (options.region.empty() && options.weight.empty()),
+               "takes no region and no weight");
   index.curve = options.curve;
   index.level = level_of(set, options);
   NewKeys keys = read_keys(call, *this, is_for_cells && set.has(Role::alive));

@@ -7,6 +7,7 @@
 #include "binnacle/hdf5/hdf5.hpp"
 #include "hdf5/base/system.hpp"
 #include "hdf5/read/input.hpp"
+#include "hdf5/sets/choices.hpp"
 #include "hdf5/sets/exchanger.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -47,6 +48,7 @@ struct Order {
   RowNumbers permutation;                ///< for a process on its own
   std::shared_ptr<Exchanger> exchanger;  ///< for the ranks of a communicator
 
+  Crop crop;  ///< its frame is the index's domain
   CellIndex index;
   SplitCells split;
   /// Where each cell that has rows here begins among this rank's sorted rows, and where the last

@@ -12,22 +12,31 @@ void create_index(hid_t file) {
 
 std::string entry_path(std::size_t number) { return "binnacle/sets/" + std::to_string(number); }
 
-Entry::Entry(hid_t file, std::size_t number, const Set& set)
-    : file_(file), path_(entry_path(number)) {
-  const Handle group = create_group(file_, path_);
-  write_text(group, "path", set.path);
-  if (set.frame) write_number(group, "frame", *set.frame);
-  if (set.particle_axis) write_number<std::int32_t>(group, "particle_axis", *set.particle_axis);
-}
-
-void Entry::begin_cells(const CellGrid& grid, std::int64_t num_cells) {
-  const Handle group = create_group(file_, path_);
-  const Domain& box = grid.domain;
+void write_box(hid_t group, const Domain& box) {
   const int axes = box.dimension;
   write_numbers(group, "lower", std::vector<double>(box.lower.begin(), box.lower.begin() + axes));
   write_numbers(group, "upper", std::vector<double>(box.upper.begin(), box.upper.begin() + axes));
   write_numbers(group, "periodic",
                 std::vector<std::uint8_t>(box.periodic.begin(), box.periodic.begin() + axes));
+}
+
+void write_time(hid_t group, const Set& set) {
+  if (set.time) write_number(group, "time", *set.time);
+  if (set.step_number) write_number(group, "step", *set.step_number);
+  if (set.frame) write_number(group, "frame", *set.frame);
+}
+
+Entry::Entry(hid_t file, std::size_t number, const Set& set)
+    : file_(file), path_(entry_path(number)) {
+  const Handle group = create_group(file_, path_);
+  write_text(group, "path", set.path);
+  write_time(group, set);
+  if (set.particle_axis) write_number<std::int32_t>(group, "particle_axis", *set.particle_axis);
+}
+
+void Entry::begin_cells(const CellGrid& grid, std::int64_t num_cells) {
+  const Handle group = create_group(file_, path_);
+  write_box(group, grid.domain);
   write_text(group, "curve", grid.hilbert ? "hilbert" : "morton");
   write_number<std::int32_t>(group, "level", grid.level);
   num_cells_ = num_cells;

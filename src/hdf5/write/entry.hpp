@@ -14,6 +14,12 @@ void create_index(hid_t file);
 
 std::string entry_path(std::size_t number);
 
+/// The attributes `lower`, `upper` and `periodic`.
+void write_box(hid_t group, const Domain& box);
+
+/// Those of the attributes `time`, `step` and `frame` that the set has.
+void write_time(hid_t group, const Set& set);
+
 /// The group under /binnacle/sets that describes one set.
 class Entry {
  public:

@@ -82,14 +82,14 @@ class Depositor {
   Gatherer<Tuning, AnyDeposit> gatherer_;
 };
 
-template <class Tuning, class Exec, class AnyDeposit, class T>
-void deposit_fast(Call<Exec>& call, const AnyDeposit& deposit, T* field, bool accumulate) {
-  const Count size = deposit.layout.elements();
-  using Plan = Depositor<Tuning, AnyDeposit, RealTotals<T>>;
+/// A deposit into totals that the caller owns.
+template <class Tuning, class Exec, class AnyDeposit, class Totals>
+void add_terms(Call<Exec>& call, const AnyDeposit& deposit, const Totals& totals, bool overwrite) {
+  using Plan = Depositor<Tuning, AnyDeposit, Totals>;
   const bool may_copy = Plan::reserve(call, deposit, [](Arena& /*arena*/) {});
-  Plan depositor(call.exec(), deposit, size, call.room(), may_copy);
+  Plan depositor(call.exec(), deposit, totals.size, call.room(), may_copy);
   call.carve([&](Arena& arena) { depositor.take(call.exec(), arena); });
-  depositor.run(call, deposit, {field, size}, !accumulate);
+  depositor.run(call, deposit, totals, overwrite);
 }
 
 /// Raises `scales` to those of the largest terms. No term of a cloud is larger than its weight.
@@ -228,7 +228,7 @@ void run_deposit(Call<Exec>& call, const Points& points, const Source& source, c
   const Deposit<Points, Source, D> deposit{{points, 0, points.n}, source, mesh, layout};
   if (options.reproducible)
     return deposit_reproducibly<Tuning>(call, deposit, field, options.accumulate);
-  deposit_fast<Tuning>(call, deposit, field, options.accumulate);
+  add_terms<Tuning>(call, deposit, RealTotals<T>{field, layout.elements()}, !options.accumulate);
 }
 
 }  // namespace binnacle::detail
