@@ -5,6 +5,7 @@
 
 #include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/space/detail/region.hpp"
+#include "binnacle/space/detail/sphere.hpp"
 #include "hdf5/read/entries.hpp"
 
 namespace binnacle::hdf5::detail {

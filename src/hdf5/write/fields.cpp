@@ -8,12 +8,12 @@
 namespace binnacle::hdf5::detail {
 namespace {
 
-/// The members that are kept of each dataset. An empty name stands for the whole value.
+/// The outermost members that are kept of each dataset. An empty name stands for the whole value.
 using Uses = std::map<ObjectId, std::set<std::string>>;
 
 void use(const Quantity& quantity, Uses& uses) {
   for (const Term& term : quantity.terms) {
-    if (term.array) uses[term.array->id()].insert(term.member);
+    if (term.array) uses[term.array->id()].insert(term.members.empty() ? "" : term.members.front());
   }
 }
 
