@@ -49,7 +49,7 @@ std::optional<Axes> axes_with(int particle_axis, const Shape& shape, Holds holds
     rest.erase(components.base() - 1);
   }
   if (rest.size() > 1) return std::nullopt;
-  return Axes{particle_axis, rest.empty() ? std::nullopt : std::optional(rest[0])};
+  return rest.empty() ? Axes{particle_axis} : Axes{particle_axis, rest[0]};
 }
 
 std::int64_t components_in(const Shape& shape, const Axes& axes) {

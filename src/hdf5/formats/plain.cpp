@@ -51,7 +51,8 @@ class Finder {
       found.is_named = holder == path || named[0].find('/') == std::string::npos;
     }
     const std::optional<int> axis = request_.particle_axis(path);
-    found.positions = found.is_named ? std::vector{named} : positions_among(found.items, axis);
+    found.positions =
+        found.is_named ? std::vector<Candidate>{named} : positions_among(found.items, axis);
     if (found.positions.empty()) return std::nullopt;
 
     found.reading = reading_of(found.items, found.positions.front(), axis);

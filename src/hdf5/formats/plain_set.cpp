@@ -105,8 +105,8 @@ class Gatherer {
       add(column, {});  // which reports the unequal lengths
     } else if (column.is_block) {
       set_.move_problem = column.path + " holds columns of " + path_ +
-                      " but has no rows that could move with them; pandas stores text in rows "
-                      "with format='table'";
+                          " but has no rows that could move with them; pandas stores text in rows "
+                          "with format='table'";
     } else if (column.shape[0] != 1) {
       set_.cautions.push_back(column.path + " has " + std::to_string(column.shape[0]) +
                               " rows, not one a particle, and is copied as it is");
