@@ -93,14 +93,16 @@ std::optional<Axes> Arrangement::axes_of(const std::string& name, const Shape& o
     if (count() == frames() && !has_role) return std::nullopt;
   }
 
+  // The axis at the same end as that of the positions is tried first.
   const bool is_last = axes.particles > 0 && axes.particles + 1 == static_cast<int>(shape.size());
-  if (const int usual = is_last ? rank - 1 : 0; has(usual, count())) return Axes{usual};
-  for (int axis = 0; axis < rank; ++axis) {
-    if (has(axis, count()) && (!is_few || has_role || long_axes(other, axis).empty())) {
-      return Axes{axis};
-    }
+  int found = is_last ? rank - 1 : 0;
+  for (int axis = 0; axis < rank && !has(found, count()); ++axis) {
+    if (!is_few || has_role || long_axes(other, axis).empty()) found = axis;
   }
-  return std::nullopt;
+  if (!has(found, count())) return std::nullopt;
+  std::optional<Axes> frameless(std::in_place);
+  frameless->particles = found;
+  return frameless;
 }
 
 bool Arrangement::is_per_frame(const Shape& other) const {
