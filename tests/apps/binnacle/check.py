@@ -269,6 +269,10 @@ def expected_quantities(particles, box, level, order, offsets, cells):
         exact = np.add.reduceat(terms, offsets, dtype=np.longdouble)
         return exact / divisor, np.add.reduceat(np.abs(terms), offsets) / np.abs(divisor)
 
+    bits, firsts = reference.BITS[len(box[0])], rows(particles.positions)[offsets]
+    finest = np.column_stack([reference.quantise(x, *of, bits) for x, *of in zip(firsts.T, *box)])
+    places = ((finest >> np.uint64(bits - level)) + 0.5) / 2**level
+    yield "center", (box[0] + places * (box[1] - box[0]), np.abs(box[0]) + np.abs(box[1]))
     for kind, divisor in (("sum", 1), ("mean", counts[:, None])):
         for name in reference.datasets_in(cells[kind]) if kind in cells else []:
             yield f"{kind}/{name}", total(rows(particles.read(name)), divisor)
