@@ -222,10 +222,19 @@ BINNACLE_INLINE typename Warp::Mask lanes_with_same(const Warp& warp, unsigned x
   return same;
 }
 
-/// The nearest integer, with ties to even. SYCL has no llrint.
+/// The nearest integer, with ties to even. SYCL has no llrint, and on x86 it is a library call,
+/// because it may set errno.
 BINNACLE_INLINE std::int64_t nearest_integer(double x) {
 #ifdef __SYCL_DEVICE_ONLY__
   return static_cast<std::int64_t>(sycl::rint(x));
+#elif defined(__x86_64__) && !defined(BINNACLE_ON_GPU)
+  std::int64_t nearest = 0;
+#ifdef __AVX__
+  asm("vcvtsd2si %1, %0" : "=r"(nearest) : "x"(x));
+#else
+  asm("cvtsd2si %1, %0" : "=r"(nearest) : "x"(x));
+#endif
+  return nearest;
 #else
   return ::llrint(x);
 #endif
@@ -350,6 +359,8 @@ BINNACLE_INLINE void prefetch([[maybe_unused]] const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #elif !defined(BINNACLE_ON_GPU) && !defined(__SYCL_DEVICE_ONLY__)
   __builtin_prefetch(address);
+  // Without this, GCC takes a function that only prefetches to have no effect, and drops its calls.
+  asm volatile("");
 #endif
 }
 

@@ -54,6 +54,13 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
 #endif
 }
 
+int host_threads() {
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
+  return threads;
+}
+
 // The threads are not Kokkos's, because a GPU or serial build of Kokkos has none on the host.
 void for_each_block_at_once(Rows all, const std::function<void(Rows)>& work, std::int64_t size,
                             const std::function<void()>& meanwhile) {

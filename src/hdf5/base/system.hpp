@@ -16,6 +16,9 @@ void require_memory(double bytes, const std::string& what);
 /// A hint for large host arrays, which small pages make slow to fill and to access at random.
 void prefer_huge_pages(void* data, std::size_t bytes);
 
+/// How many threads `for_each_block_at_once` has.
+int host_threads();
+
 /// `for_each_block`, in any order and on as many threads as the user gives OpenMP. `work` must not
 /// throw or call HDF5. The calling thread first runs `meanwhile`, which may do both.
 void for_each_block_at_once(Rows all, const std::function<void(Rows)>& work, std::int64_t size,

@@ -22,13 +22,11 @@ class Bands {
  public:
   explicit Bands(std::size_t amounts) : is_seen_(amounts * num_scales), tops_(amounts) {}
 
-  /// Notes the sizes in a table.
-  void see(const double* table, std::int64_t rows) {
-    const std::size_t amounts = tops_.size();
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::size_t amount = 0; amount < amounts; ++amount, ++table)
-        is_seen_[amount * num_scales + FixedPoint::scale_of(*table)] = 1;
-    }
+  /// Notes the sizes of an amount, which `value_of` gives for so many rows.
+  template <class Value>
+  void see(std::size_t amount, std::int64_t rows, const Value& value_of) {
+    std::int64_t* const is_seen = &is_seen_[amount * num_scales];
+    for (std::int64_t row = 0; row < rows; ++row) is_seen[FixedPoint::scale_of(value_of(row))] = 1;
   }
 
   /// Collective. Draws the bands around all that was seen, from the largest size down.

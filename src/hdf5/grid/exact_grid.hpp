@@ -18,14 +18,11 @@ class ExactGrid {
 
  public:
   ExactGrid(const Exec& exec, const Grid<3>& grid, Scheme scheme, int amounts)
-      : workspace_(exec),
-        mesh_("binnacle::hdf5::grid_sets", grid, {scheme}, binnacle::detail::width_of(scheme)),
-        layout_(binnacle::detail::FieldLayout<3>::flat(mesh_, Numbering::x_fastest, amounts)) {
-    // The amounts of a cell lie side by side, so that a particle touches few cache lines.
-    layout_.components = amounts;
-    layout_.component_stride = 1;
+      : workspace_(exec), grid_(grid), scheme_(scheme) {
     const Call<Exec> call("hdf5::grid_sets", exec);
-    sums_ = allocate<Kokkos::View<FixedSum*>>(call, "sums", layout_.elements());
+    const auto& cells = grid.cells();
+    sums_ = allocate<Kokkos::View<FixedSum*>>(
+        call, "sums", std::int64_t{amounts} * cells[0] * cells[1] * cells[2]);
     scales_ = allocate<Kokkos::View<unsigned*>>(call, "scales", amounts);
   }
 
@@ -35,36 +32,22 @@ class ExactGrid {
     const Call<Exec> call("hdf5::grid_sets", workspace_);
     host_scales_ = scales;
     Kokkos::deep_copy(call.exec(), scales_, OnHost<unsigned>(host_scales_.data(), scales.size()));
-    call.for_each("clear", layout_.elements(), Fill<FixedSum>{sums_.data(), {}});
+    call.for_each("clear", size(), Fill<FixedSum>{sums_.data(), {}});
     wait_for(call);
   }
 
-  /// The two tables are free to be filled again when this returns.
+  /// Positions of two columns are for a grid whose last axis has one cell. The two tables are free
+  /// to be filled again when this returns.
   void add(const RealTable& positions, const RealTable& amounts) {
-    using namespace binnacle::detail;
-    Call<Exec> call("hdf5::grid_sets", workspace_);
-    auto points = points_of<3>(call.name(), positions);
-    Clouds<decltype(values_of<double>(amounts))> clouds{values_of<double>(amounts)};
-    const Deposit<decltype(points), decltype(clouds), 3> deposit{
-        {points, 0, points.n}, clouds, mesh_, layout_};
-    const double terms = deposit.terms() * static_cast<double>(points.n);
-    terms_since_carry_ += terms;
-    if (terms_since_carry_ > MeshTuning<Tuning>::terms_between_carries) {
-      call.for_each("carry", layout_.elements(), CarrySums{sums_.data()});
-      terms_since_carry_ = terms;
-    }
-    add_terms<Tuning>(call, deposit,
-                      ExactTotals{sums_.data(), layout_.elements(), 0, scales_.data()},
-                      /*overwrite=*/false);
-    wait_for(call);
+    positions.extent(1) == 2 ? add_in<2>(positions, amounts) : add_in<3>(positions, amounts);
   }
 
   /// Collective. Rounds the sums of all ranks, and adds them to `totals`. That is a host array with
   /// all the cells of one amount after those of another.
   void add_to(double* totals, const Ranks& ranks) const {
     const Call<Exec> call("hdf5::grid_sets", workspace_.exec());
-    const std::int64_t amounts = layout_.components;
-    const std::int64_t cells = layout_.samples();
+    const auto amounts = static_cast<std::int64_t>(scales_.size());
+    const std::int64_t cells = size() / amounts;
     const std::int64_t most = std::min(cells, block_rows / amounts + 1);
     std::vector<FixedSum> sums;
     std::vector<std::int64_t> words;
@@ -96,6 +79,41 @@ class ExactGrid {
   template <class T>
   using OnHost = Kokkos::View<T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
+  std::int64_t size() const { return static_cast<std::int64_t>(sums_.size()); }
+
+  template <int D>
+  void add_in(const RealTable& positions, const RealTable& amounts) {
+    using namespace binnacle::detail;
+    Call<Exec> call("hdf5::grid_sets", workspace_);
+    Box<D> box;
+    Kokkos::Array<int, D> cells{};
+    for (int axis = 0; axis < D; ++axis) {
+      box.lower[axis] = grid_.box().lower[axis];
+      box.upper[axis] = grid_.box().upper[axis];
+      box.periodic[axis] = grid_.box().periodic[axis];
+      cells[axis] = grid_.cells()[axis];
+    }
+    const Mesh<D> mesh(call.name(), {box, cells, grid_.options()}, {scheme_}, width_of(scheme_));
+    // The amounts of a cell lie side by side, so that a particle touches few cache lines.
+    auto layout = FieldLayout<D>::flat(mesh, Numbering::x_fastest, amounts.extent(1));
+    layout.components = amounts.extent_int(1);
+    layout.component_stride = 1;
+    auto points = points_of<D>(call.name(), positions);
+    Clouds<decltype(values_of<double>(amounts))> clouds{values_of<double>(amounts)};
+    const Deposit<decltype(points), decltype(clouds), D> deposit{
+        {points, 0, points.n}, clouds, mesh, layout};
+
+    const double terms = deposit.terms() * static_cast<double>(points.n);
+    terms_since_carry_ += terms;
+    if (terms_since_carry_ > MeshTuning<Tuning>::terms_between_carries) {
+      call.for_each("carry", size(), CarrySums{sums_.data()});
+      terms_since_carry_ = terms;
+    }
+    add_terms<Tuning>(call, deposit, ExactTotals{sums_.data(), size(), 0, scales_.data()},
+                      /*overwrite=*/false);
+    wait_for(call);
+  }
+
   /// Each sum travels as three words. Two are its limbs. The halves of the third count the ranks
   /// that have each of its marks.
   static void add_over_ranks(const Ranks& ranks, FixedSum* sums, std::int64_t count,
@@ -119,8 +137,8 @@ class ExactGrid {
   }
 
   Workspace<Exec> workspace_;
-  binnacle::detail::Mesh<3> mesh_;
-  binnacle::detail::FieldLayout<3> layout_;
+  Grid<3> grid_;
+  Scheme scheme_;
   Kokkos::View<FixedSum*> sums_;
   Kokkos::View<unsigned*> scales_;
   std::vector<unsigned> host_scales_;

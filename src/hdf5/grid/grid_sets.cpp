@@ -50,11 +50,8 @@ class Gridder {
       exact.emplace(call_.exec(), deposit_grid(), grid_.options.scheme, plan_.amounts.size());
     });
 
-    for_each_block_of_sets("scan", [&](std::size_t set, Rows rows) {
-      reader_.choose_all(set, rows);
-      reader_.read_amounts(host_amounts_.data());
-      bands_.see(host_amounts_.data(), rows.size());
-    });
+    for_each_block_of_sets(
+        "scan", [&](std::size_t set, Rows rows) { reader_.show_amounts(set, rows, bands_); });
     bands_.draw(ranks_);
 
     std::int64_t particles = 0;
@@ -108,15 +105,19 @@ class Gridder {
     }
   }
 
-  /// Points beyond an open edge of a given box count in the edge cell, as they do in `bin_set`.
+  /// It has the plan's long axes first, which leaves the cells in their order. Points beyond an
+  /// open edge of a given box count in the edge cell, as they do in `bin_set`.
   Grid<3> deposit_grid() const {
-    Box<3> box = box_of<3>(grid_.domain);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (plan_.cells[axis] > 1) continue;
-      box.lower[axis] = 0;
-      box.upper[axis] = 2 * BlockReader::projected;
+    Box<3> box{{{0, 0, 0}}, {{1, 1, 1}}};
+    Kokkos::Array<int, 3> cells{{1, 1, 1}};
+    int place = 0;
+    for (const int axis : plan_.long_axes()) {
+      box.lower[place] = grid_.domain.lower[axis];
+      box.upper[place] = grid_.domain.upper[axis];
+      box.periodic[place] = grid_.domain.periodic[axis];
+      cells[place++] = plan_.cells[axis];
     }
-    return {box, {{plan_.cells[0], plan_.cells[1], plan_.cells[2]}}, {Numbering::x_fastest, true}};
+    return {box, cells, {Numbering::x_fastest, /*clamp=*/true}};
   }
 
   decltype(Gridding::totals) allocate_totals(int z, int y, int x) const {
@@ -138,7 +139,7 @@ class Gridder {
     for (const Set& set : plan_.sets) longest = std::max(longest, ranks_.share(set.count).size());
     // With very many amounts, fewer rows take as much memory.
     block_rows_ = std::min(static_cast<std::int64_t>(rows) / (amounts / 16 + 1), longest) + 1;
-    positions_ = allocate<RealTable>(call_, "positions", block_rows_, 3);
+    positions_ = allocate<RealTable>(call_, "positions", block_rows_, reader_.columns());
     amounts_ = allocate<RealTable>(call_, "amounts", block_rows_, amounts);
     host_positions_ = Kokkos::create_mirror_view(positions_);
     host_amounts_ = Kokkos::create_mirror_view(amounts_);

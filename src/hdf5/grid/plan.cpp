@@ -45,6 +45,14 @@ GridPlan::GridPlan(const File& file, const GriddingOptions& options) {
     add_field(field, /*is_mean=*/true);
 }
 
+std::vector<int> GridPlan::long_axes() const {
+  std::vector<int> axes;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (cells[axis] > 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
 void GridPlan::choose_sets(const File& file) {
   const std::vector<Set>& all = file.sets();
   const auto priority = [](const Set& set) { return std::pair(set.count > 0, set.step); };

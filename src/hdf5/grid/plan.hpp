@@ -39,6 +39,9 @@ struct GridPlan {
   /// Throws an Error if the options do not fit the file.
   GridPlan(const File& file, const GriddingOptions& options);
 
+  /// The axes that have more than one cell, in order. 0 stands for x.
+  std::vector<int> long_axes() const;
+
   /// Those of the last step that have particles; or one set, if none has any.
   std::vector<Set> sets;
   /// By x, y and z. If the options give one number, it is cut to 1 later for a flat axis.

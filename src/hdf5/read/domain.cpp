@@ -1,6 +1,8 @@
 // The box of a set, from what the file and the overrides say and from the positions.
+#include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 
 #include "binnacle/space/bounding_box.hpp"
 #include "hdf5/base/system.hpp"
@@ -18,19 +20,51 @@ binnacle::detail::Point<3> point_at(const double* p, int dimension) {
   return {{p[0], p[1], p[dimension - 1]}};
 }
 
+/// Adding 0 turns -0 into 0, so that the bounds do not depend on which of the two came first.
+void widen_by(Extent& extent, binnacle::detail::Point<3> p) {
+  for (int axis = 0; axis < 3; ++axis) p[axis] += 0.0;
+  extent.join(extent, {{p[0], p[1], p[2]}, {p[0], p[1], p[2]}});
+}
+
+/// Widens `extent` by the leading points in vector instructions, and returns how many those are. It
+/// takes none if a coordinate is not finite.
+std::int64_t widen_quickly(Extent& extent, const double* points, std::int64_t count,
+                           int dimension) {
+  // In 2-D and in 3-D, each of so many lanes always gets the same axis.
+  constexpr int lanes = 48;
+  const std::int64_t rounds = count * dimension / lanes;
+  if (rounds == 0) return 0;
+  double lower[lanes];
+  double upper[lanes];
+  double nan_if_not_finite[lanes] = {};
+  std::copy_n(points, lanes, lower);
+  std::copy_n(points, lanes, upper);
+  for (const double* x = points; x < points + rounds * lanes; x += lanes) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      lower[lane] = x[lane] < lower[lane] ? x[lane] : lower[lane];
+      upper[lane] = x[lane] > upper[lane] ? x[lane] : upper[lane];
+      nan_if_not_finite[lane] += 0 * x[lane];
+    }
+  }
+  if (std::isnan(std::accumulate(nan_if_not_finite, nan_if_not_finite + lanes, 0.0))) return 0;
+  for (int lane = 0; lane < lanes; lane += dimension) {
+    widen_by(extent, point_at(lower + lane, dimension));
+    widen_by(extent, point_at(upper + lane, dimension));
+  }
+  return rounds * lanes / dimension;
+}
+
 /// Widens `extent` by the finite ones of `count` points, and tells whether all are finite.
 bool widen(Extent& extent, const double* points, std::int64_t count, int dimension) {
-  Extent wider = extent;
   bool are_finite = true;
-  for (std::int64_t i = 0; i < count; ++i) {
+  for (std::int64_t i = widen_quickly(extent, points, count, dimension); i < count; ++i) {
     const auto p = point_at(points + i * dimension, dimension);
     if (binnacle::detail::is_finite_point<3>(p)) {
-      wider.join(wider, {{p[0], p[1], p[2]}, {p[0], p[1], p[2]}});
+      widen_by(extent, p);
     } else {
       are_finite = false;
     }
   }
-  extent = wider;
   return are_finite;
 }
 
@@ -152,7 +186,9 @@ class Input::Extents {
                  [&] { input.read_positions(index, rows, points.data()); });
     };
     const Seen& seen = seen_of(input, index);
-    for_each_block(seen.unread, read, 16 * block_rows);
+    // A lone thread is fastest with a block that stays in its cache.
+    if (seen.unread.size() > 0)
+      for_each_block(seen.unread, read, host_threads() > 1 ? 16 * block_rows : block_rows / 4);
     return seen;
   }
 

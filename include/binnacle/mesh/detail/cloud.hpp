@@ -48,6 +48,8 @@ struct Cloud {
   double shares[D][Width];
   Count offsets[D][Width];
 
+  Cloud() = default;
+
   template <class Tables>
   BINNACLE_HOT Cloud(const Footing<D>& footing, const FieldLayout<D>& layout,
                      const Tables& tables) {

@@ -6,6 +6,8 @@
 // time, and the threads share out the regions of one color after the other. See regions.hpp.
 #pragma once
 
+#include <new>
+
 #include "binnacle/group/detail/bin_on_host.hpp"
 #include "binnacle/mesh/detail/cloud.hpp"
 #include "binnacle/mesh/detail/regions.hpp"
@@ -36,13 +38,17 @@ struct DepositShare {
     // A local copy, which no store can be suspected of changing.
     const DepositShare own = *this;
     const OffsetTables<D> tables(deposit.layout, end - begin);
-    // The most common deposit gets a loop of its own, from which the compiler drops these tests.
-    if constexpr (Width <= 2 && !std::is_same_v<Totals, ExactTotals>) {
-      const auto& particles = own.deposit.particles;
-      if (particles.order == nullptr && particles.copy.components == 0 && tables.exist())
-        return own.template add_clouds<Width>(begin, end, *this, tables);
+    if constexpr (std::is_same_v<Totals, ExactTotals>) {
+      own.template add_in_rounds<Width>(begin, end, *this, tables);
+    } else {
+      // The most common deposit gets a loop of its own, from which the compiler drops these tests.
+      if constexpr (Width <= 2) {
+        const auto& particles = own.deposit.particles;
+        if (particles.order == nullptr && particles.copy.components == 0 && tables.exist())
+          return own.template add_clouds<Width>(begin, end, *this, tables);
+      }
+      own.template add_clouds<Width>(begin, end, *this, tables);
     }
-    own.template add_clouds<Width>(begin, end, *this, tables);
   }
 
  private:
@@ -60,7 +66,54 @@ struct DepositShare {
       for (int first = 0; first < components; first += batch) {
         double weights[batch];
         deposit.source.read(deposit.particles, row, first, weights);
-        for (int k = 0; k < min(batch, components - first); ++k) add(cloud, first + k, weights[k]);
+        for (int k = 0; k < min(batch, components - first); ++k)
+          add(totals, cloud, first + k, weights[k]);
+      }
+    }
+  }
+
+  // An exact term takes so many instructions that the CPU cannot look ahead to the next particle's
+  // cache miss. So each round first locates a few particles and asks for their samples.
+  template <int Width>
+  BINNACLE_HOT void add_in_rounds(Count begin, Count end, const DepositShare& original,
+                                  const OffsetTables<D>& tables) const {
+    constexpr int round = Width == 1 ? 64 : Width == 2 ? 16 : 4;
+    constexpr int batch = AnyDeposit::Source::batch;
+    const int components = deposit.source.components();
+    Count rows[round];
+    Cloud<D, Width> clouds[round];
+    double weights[round][batch];
+    for (Count place = begin; place < end;) {
+      int count = 0;
+      for (; count < round && place < end; ++place) {
+        rows[count] = row_at(place, end);
+        Footing<D> footing;
+        if (!original.deposit.mesh.locate(deposit.particles.point(rows[count]), footing)) continue;
+        // It is made in its place, because a copy would wait for the stores that made it.
+        read_samples_ahead(*new (&clouds[count++])
+                               Cloud<D, Width>(footing, original.deposit.layout, tables));
+      }
+      for (int c = 0; c < components; ++c) {
+        for (int i = 0; c % batch == 0 && i < count; ++i)
+          deposit.source.read(deposit.particles, rows[i], c, weights[i]);
+        // With the scale in a local, the compiler works out the step only once.
+        const unsigned scale = totals.scales[c];
+        Totals component = totals.from(c * deposit.layout.component_stride);
+        component.scales = &scale;
+        for (int i = 0; i < count; ++i) add(component, clouds[i], 0, weights[i][c % batch]);
+      }
+    }
+  }
+
+  template <int Width>
+  BINNACLE_HOT void read_samples_ahead(const Cloud<D, Width>& cloud) const {
+    BINNACLE_UNROLL_FULLY
+    for (int m = 0; m < (D > 2 ? Width : 1); ++m) {
+      BINNACLE_UNROLL_FULLY
+      for (int k = 0; k < Width; ++k) {
+        // One of the two outer axes runs along the lines of samples, so this meets each line.
+        totals.read_ahead((D > 2 ? cloud.offsets[D / 2][m] : 0) +
+                          (D > 1 ? cloud.offsets[0][k] : 0) + cloud.offsets[D - 1][k]);
       }
     }
   }
@@ -78,14 +131,15 @@ struct DepositShare {
   }
 
   template <int Width>
-  BINNACLE_HOT void add(const Cloud<D, Width>& cloud, int component, double weight) const {
-    weight = totals.in_units(component, weight);
+  BINNACLE_HOT void add(const Totals& into, const Cloud<D, Width>& cloud, int component,
+                        double weight) const {
+    weight = into.in_units(component, weight);
     const bool plain = Totals::is_plain(weight);
     const Count base = component * deposit.layout.component_stride;
     BINNACLE_UNROLL_FULLY
     for (int m = 0; m < (D > 2 ? Width : 1); ++m) {
       const double inner = inner_share<D>(cloud.shares[D / 2][m], weight);
-      const Totals plane = totals.from(base + (D > 2 ? cloud.offsets[D / 2][m] : 0));
+      const Totals plane = into.from(base + (D > 2 ? cloud.offsets[D / 2][m] : 0));
       BINNACLE_UNROLL_FULLY
       for (int a = 0; a < (D > 1 ? Width : 1); ++a) {
         const Totals line = plane.from(D > 1 ? cloud.offsets[0][a] : 0);

@@ -46,6 +46,9 @@ class Crop {
   /// Of an axis that has an interval.
   const Range& range(int axis) const { return ranges_[axis]; }
 
+  /// Whether the part leaves out any coordinate of an axis.
+  bool cuts(int axis) const { return is_cut_[axis]; }
+
   /// Whether a finite coordinate is in the part.
   BINNACLE_INLINE bool holds(int axis, double x) const {
     if (!is_cut_[axis]) return true;
