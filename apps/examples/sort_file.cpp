@@ -1,9 +1,10 @@
-// Usage: binnacle-example-file IN OUT. Sorts a particle file, and finds its densest cell. The docs
-// quote what lies between the [markers].
+// Usage: binnacle-example-file IN OUT. Sorts a particle file, finds its densest cell, and maps it.
+// The docs quote what lies between the [markers].
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <binnacle/hdf5/hdf5.hpp>
 #include <iostream>
+#include <numeric>
 
 void run_example(const char* input, const char* output) {
   // [sort_file]
@@ -31,6 +32,15 @@ void run_example(const char* input, const char* output) {
   // [bin_file]
   std::cout << cells.index().total << " cells are occupied, and the densest has " << densest
             << '\n';
+
+  // [grid_file]
+  hdf5::GriddingOptions map;
+  map.cells = {1, 64, 64};  // projected along x
+  const hdf5::GriddedSets grid = hdf5::grid_sets(exec, file, map);
+  const auto masses = grid.values("mass");  // on the host, and indexed as (z, y, x)
+  // [grid_file]
+  std::cout << "The map has a mass of "
+            << std::accumulate(masses.data(), masses.data() + masses.size(), 0.0) << '\n';
 }
 
 int main(int argc, char** argv) try {

@@ -1,5 +1,5 @@
-// Checks of sort_set and bin_set, for a process on its own and for ranks. Every rank makes all the
-// particles from one seed, and so knows the whole answer.
+// Checks of sort_set, bin_set and grid_sets, for a process on its own and for ranks. Every rank
+// makes all the particles from one seed, and so knows the whole answer.
 #pragma once
 
 #include <array>
@@ -201,6 +201,35 @@ inline void check_visit(const Crew& crew, const Particles& all,
   CHECK(seen == expected);
 }
 
+/// Every rank gets the whole grid, of 4 by 2 by 8 cells.
+inline void check_grid(const Crew& crew, const Particles& all,
+                       const std::filesystem::path& folder) {
+  std::vector<double> mass(64);
+  std::vector<double> along_x(16);
+  for (Size i = 0; i < all.n; ++i) {
+    const auto cell = [&](int axis, int width) {
+      return static_cast<Size>(all.image(i, axis)) / width;
+    };
+    const Size line = 2 * cell(2, 2) + cell(1, 8);
+    mass[4 * line + cell(0, 4)] += all.mass[i];
+    along_x[line] += all.mass[i] / (16 * 8 * 2);
+  }
+  const hdf5::File file = crew.open(folder / "in");
+  const hdf5::GriddingOptions options{{4, 2, 8}, binnacle::Scheme::nearest_cell};
+  CHECK(hdf5::check_grid_sets(file, options) ==
+        std::vector<std::string>{"count", "mass", "density"});
+  const hdf5::GriddedSets grid = hdf5::grid_sets(Exec(), file, options);
+  const auto flat = [](const auto& values) {
+    return std::vector<double>(values.data(), values.data() + values.size());
+  };
+  CHECK((grid.deposited() == all.n && grid.left_out() == 0));
+  CHECK(flat(grid.values("mass")) == mass);
+  CHECK(flat(grid.projected("density", 0)) == along_x);
+  CHECK_THROWS_WITH(grid.values("heat"), mentions("no quantity heat"));
+  CHECK_THROWS_WITH(grid.projected("mass", 3), mentions("no axis 3"));
+  CHECK_THROWS_WITH(hdf5::grid_sets(Exec(), file, {}), mentions("GriddingOptions::cells"));
+}
+
 inline void check_all(const Crew& crew, const std::filesystem::path& folder) {
   Random random(14);
   // Two particles leave some ranks with none.
@@ -210,6 +239,7 @@ inline void check_all(const Crew& crew, const std::filesystem::path& folder) {
     all.write(crew, folder / "in");
     check_sort(crew, all, folder);
     check_bin(crew, all, folder, 3);
+    check_grid(crew, all, folder);
   }
   // At level 0, one cell lies on all ranks.
   const Particles all(random, 90);

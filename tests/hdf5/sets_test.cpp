@@ -16,7 +16,7 @@ hdf5::File small_file(const TemporaryFolder& folder) {
 
 }  // namespace
 
-TEST_CASE("hdf5: sort_set and bin_set agree with a reference") {
+TEST_CASE("hdf5: the calls on sets agree with a reference") {
   const TemporaryFolder folder;
   check_all({}, folder.path);
 }

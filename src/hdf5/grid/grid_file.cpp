@@ -115,7 +115,12 @@ void describe_for_vtk(hid_t file, const Gridding& grid, const Geometry& geometry
   const Handle image = create_group(file, "VTKHDF");
   const std::vector<std::int64_t>& cells = geometry.cells;
   write_numbers<std::int64_t>(image, "Version", {1, 0});
-  write_fixed_text(image, "Type", "ImageData");
+  // Some versions of VTK take a terminating null for a part of the name.
+  const std::string kind = "ImageData";
+  const Handle letters(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(letters, kind.size()));
+  check(H5Tset_strpad(letters, H5T_STR_NULLPAD));
+  write_attribute(image, "Type", letters, {}, kind.data());
   write_numbers<std::int64_t>(image, "WholeExtent", {0, cells[0], 0, cells[1], 0, cells[2]});
   write_numbers(image, "Origin", geometry.lower);
   write_numbers(image, "Spacing", geometry.spacing);

@@ -14,8 +14,8 @@ find_program(BINNACLE_PYTHON python3 ${validator} DOC "A Python with h5py and nu
 
 set(environment BINNACLE=$<TARGET_FILE:binnacle_cli> BINNACLE_SNAPSHOTS=${BINNACLE_SNAPSHOTS}
     BINNACLE_EXAMPLE=$<TARGET_FILE:binnacle-example-file>)
-foreach(topic copy extract faults formats full_disk gadget interface memory memory_limit
-        nothing_lost old_files ranks readers_of_copies real_files swift vtkhdf)
+foreach(topic boxes copy extract faults formats full_disk gadget grid interface layouts memory
+        memory_limit nothing_lost old_files ranks readers real_files swift vtkhdf)
   add_test(NAME "command line: ${topic}"
            COMMAND ${BINNACLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties("command line: ${topic}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600

@@ -2,17 +2,22 @@
 
 import contextlib
 import hashlib
+import importlib
+import importlib.util
 import json
 import os
+import struct
 import subprocess
 import sys
 import tempfile
 import time
 import unittest
+import zlib
 from pathlib import Path
 
 import check
 import h5py
+import numpy as np
 
 SKIP_STATUS = 77
 
@@ -41,6 +46,19 @@ def wait_until_it_writes(process):
     """An output has no name until it is whole, so it is found among the open files."""
     while bytes_written(process.pid) < 4096 and process.poll() is None:
         time.sleep(0.002)
+
+
+def read_png(name):
+    """The palette, and each pixel's place in it."""
+    data, chunks = Path(name).read_bytes()[8:], {}
+    while data:
+        size, kind = struct.unpack(">I4s", data[:8])
+        chunks[kind] = chunks.get(kind, b"") + data[8 : 8 + size]
+        data = data[12 + size :]
+    width, height = struct.unpack(">II", chunks[b"IHDR"][:8])
+    rows = np.frombuffer(zlib.decompress(chunks[b"IDAT"]), "u1").reshape(height, width + 1)
+    assert not rows[:, 0].any(), "a row is filtered"
+    return np.frombuffer(chunks[b"PLTE"], "u1").reshape(-1, 3), rows[:, 1:].astype(int)
 
 
 class Case(unittest.TestCase):
@@ -90,6 +108,12 @@ class Case(unittest.TestCase):
         sets = json.loads(self.succeeds("info", *words, "--json").stdout)["sets"]
         return {entry["path"]: entry for entry in sets}
 
+    def reader(self, name):
+        """Imports another project's module, or skips the test."""
+        if importlib.util.find_spec(name.partition(".")[0]) is None:
+            self.skipTest(f"{name} is not installed")
+        return importlib.import_module(name)
+
     def open(self, name):
         file = h5py.File(name, "r")
         self.addCleanup(file.close)
@@ -113,6 +137,12 @@ class Case(unittest.TestCase):
         bounds = ",".join(repr(float(bound)) for pair in region for bound in pair)
         self.succeeds("extract", source, result, "--force", f"--region={bounds}")
         return check.check_extracted(source, result, region, **options)
+
+    def grids(self, source, *flags):
+        """Returns the datasets at the root of the grid, indexed by x, y and z."""
+        self.last = self.succeeds("grid", source, "grid.h5", "--force", *flags)
+        with h5py.File("grid.h5") as file:
+            return {name: d[()].T for name, d in file.items() if isinstance(d, h5py.Dataset)}
 
     def handles(self, source, *cell_flags):
         """Sorts and aggregates, and returns the warnings of the sort."""

@@ -14,11 +14,12 @@ import samples
 
 SORT = ("sort", "in.h5", "out.h5")
 CELLS = ("cells", "in.h5", "out.h5", "--level", 2, "--image", "out.png")
+GRID = ("grid", "in.h5", "out.h5", "--cells", 4, "--image", "out.png")
 INFO = ("info", "in.h5")
 
 
 class Faults(harness.Case):
-    def all_fail(self, cause, commands=(INFO, SORT, CELLS)):
+    def all_fail(self, cause, commands=(INFO, SORT, CELLS, GRID)):
         for words in commands:
             self.fails(cause, *words)
 
@@ -55,7 +56,7 @@ class Faults(harness.Case):
 
     def test_a_position_that_is_not_finite(self):
         for periodic, value, commands in (
-            (True, np.nan, (SORT, CELLS)),
+            (True, np.nan, (SORT, CELLS, GRID)),
             (False, np.inf, (SORT,)),
         ):
             with samples.gadget(periodic=periodic) as file:
@@ -106,6 +107,19 @@ class Faults(harness.Case):
         self.all_fail("Heat needs HDF5 filter 305", (SORT, (*CELLS, "--sum", "Heat")))
         self.succeeds(*CELLS)
 
+    def test_a_missing_filter_is_named_with_its_package(self):
+        with samples.gadget(compression="lzf") as file:
+            file["PartType0/Coordinates"][...] = 0.5
+        no_plugins = os.environ | {"HDF5_PLUGIN_PATH": os.getcwd()}
+        self.fails("32000.*HDF5_PLUGIN_PATH.*hdf5-plugin-lzf", *SORT, env=no_plugins)
+
+    def test_a_name_that_stands_for_a_snapshot_gets_a_hint(self):
+        os.mkdir("snapdir")
+        for name in samples.pieces():
+            os.rename(name, f"snapdir/{name}")
+        for name in ("snapdir", "snapdir/snap", "snapdir/snap.hdf5"):
+            self.fails("such as snapdir/snap.0.hdf5", "info", name)
+
     def test_a_skewed_box(self):
         with samples.h5md() as file:
             del file["particles/all/box/edges"]
@@ -133,7 +147,10 @@ class Faults(harness.Case):
         for name in ("./in.h5", "soft.h5", "hard.h5", "snap.1.hdf5"):
             self.fails("same file", "sort", "in.h5", name, "--force")
         self.fails("same file", "cells", "snap.0.hdf5", "snap.1.hdf5", "--level", 1, "--force")
-        self.fails("same file", *CELLS[:-1], "in.h5", "--force")
+        self.fails("same file", "grid", "in.h5", "snap.1.hdf5", "--cells", 1, "--force")
+        for words in (CELLS, GRID):
+            for image in ("in.h5", "./out.h5"):
+                self.fails("same file", *words[:-1], image, "--force")
 
     def test_an_output_that_exists_or_cannot(self):
         samples.gadget().close()
@@ -166,6 +183,7 @@ class Faults(harness.Case):
             ({}, SORT),
             ({"compression": "gzip"}, SORT),
             ({}, CELLS),
+            ({}, GRID),
             ({}, generate),
         ):
             with samples.gadget(counts=(3000, 200), **storage) as file:

@@ -55,6 +55,43 @@ class OpenPMD(harness.Case):
         self.assertEqual(self.extracts([(-9, 9)] * 3), 89)
 
 
+class BeamPhysics(harness.Case):
+    def test_every_offset_is_added(self):
+        with samples.openpmd(iterations=["1"]) as file:
+            ions = file["data/1/particles/ions"]
+            ions["time"] = np.ones(240)
+            samples.constant(ions, "timeOffset", 50.0, 240, unitSI=2.0)
+            ions["spin/x"], ions["spin/y"] = np.ones((2, 240))
+            ions["spinOffset/y"] = np.full(240, 100.0)
+        grid = self.grids("in.h5", "--set", ions_path(), "--cells=1", "--mean=time", "--mean=spin")
+        means = [grid[f"mean_{name}"].item() for name in ("time", "spin_0", "spin_1")]
+        self.assertEqual(means, [101, 1, 101])
+
+    def test_an_empty_component_and_a_missing_mass_get_warnings(self):
+        with samples.openpmd(iterations=["1"]) as file:
+            del file[ions_path("mass")], file[ions_path("position/z")]
+            file.create_group(ions_path("position/z"))
+        said = self.succeeds("info", "in.h5").stderr
+        self.assertRegex(said, "ions/position/z has neither data nor a value.*lack an axis")
+        self.assertRegex(said, "ions has its weighting taken as its mass.*electrons.*--mass")
+        self.assertNotIn("as its mass", self.succeeds("info", "in.h5", "--mass=weighting").stderr)
+
+    def test_a_species_at_the_root_can_be_sorted_twice(self):
+        with h5py.File("in.h5", "w") as file:
+            file.attrs.update(openPMD="2.0.0", basePath="/", particlesPath="./")
+            samples.add_columns(file, "position/x position/y position/z", 70)
+        self.succeeds("sort", "in.h5", "sorted.h5")
+        self.succeeds("sort", "sorted.h5", "again.h5", "--curve", "hilbert")
+        self.assertEqual(self.info("again.h5")["/"]["fields"], self.info("in.h5")["/"]["fields"])
+        again = self.open("again.h5")
+        rows = again["binnacle/sets/0/permutation"][()]
+        assert_array_equal(again["position/y"], self.open("in.h5")["position/y"][()][rows])
+
+
+def ions_path(below=""):
+    return f"/data/1/particles/ions/{below}".rstrip("/")
+
+
 class H5MD(harness.Case):
     def test_frames_are_matched_by_step(self):
         for dimension in (2, 3):

@@ -2,10 +2,7 @@ import contextlib
 import os
 import pty
 import re
-import struct
 import subprocess
-import zlib
-from pathlib import Path
 
 import check
 import h5py
@@ -15,22 +12,9 @@ import samples
 from numpy.testing import assert_allclose, assert_array_equal
 
 
-def read_png(name):
-    """The palette, and each pixel's place in it."""
-    data, chunks = Path(name).read_bytes()[8:], {}
-    while data:
-        size, kind = struct.unpack(">I4s", data[:8])
-        chunks[kind] = chunks.get(kind, b"") + data[8 : 8 + size]
-        data = data[12 + size :]
-    width, height = struct.unpack(">II", chunks[b"IHDR"][:8])
-    rows = np.frombuffer(zlib.decompress(chunks[b"IDAT"]), "u1").reshape(height, width + 1)
-    assert not rows[:, 0].any(), "a row is filtered"
-    return np.frombuffer(chunks[b"PLTE"], "u1").reshape(-1, 3), rows[:, 1:].astype(int)
-
-
 class Interface(harness.Case):
     def test_help_and_version(self):
-        for command in ([], ["generate"], ["info"], ["sort"], ["cells"], ["extract"]):
+        for command in ([], ["generate"], ["info"], ["sort"], ["cells"], ["grid"], ["extract"]):
             self.assertIn("Examples:\n  binnacle ", self.succeeds(*command, "--help").stdout)
         self.assertRegex(self.succeeds("--version").stdout, r"^binnacle \d+\.\d+\.\d+\n$")
 
@@ -44,6 +28,12 @@ class Interface(harness.Case):
             ("--curve", "sort in.h5 out.h5 --curve peano"),
             ("--periodic", "sort in.h5 out.h5 --periodic yes"),
             ("--region", "extract in.h5 out.h5 --region 0,1,2"),
+            ("--cells", "grid in.h5 out.h5"),
+            ("--cells", "grid in.h5 out.h5 --cells 4,0,4"),
+            ("--scheme", "grid in.h5 out.h5 --cells 4 --scheme sph"),
+            ("--weight.*--mean", "grid in.h5 out.h5 --cells 4 --weight mass"),
+            ("--show.*--image", "grid in.h5 out.h5 --cells 4 --show count"),
+            ("--range", "grid in.h5 out.h5 --cells 4 --image a.png --range 2,1"),
             ("-n", "generate out.h5 --model uniform -n -5"),
         ):
             self.fails(cause, *line.split(), status=2)
@@ -89,13 +79,13 @@ class Interface(harness.Case):
             self.assertEqual(set(teams[teams.index(threads) :]) - {1}, {threads})
             check.check_sorted("in.h5", "out.h5", -1, ())
 
-    def test_the_example_sorts_a_file_and_finds_its_densest_cell(self):
+    def test_the_example_sorts_a_file_finds_its_densest_cell_and_maps_it(self):
         name, cube = self.generated("clumps", 3000)
         words = [os.environ["BINNACLE_EXAMPLE"], name, "out.h5"]
         said = subprocess.run(words, capture_output=True, text=True, check=True).stdout
         check.check_sorted(name, "out.h5", -1, ())
         counts = np.histogramdd(cube["Coordinates"][()], 8, [(0, 1)] * 3)[0]
-        expected = [np.count_nonzero(counts), counts.max() / 3000 * 8**3]
+        expected = [np.count_nonzero(counts), counts.max() / 3000 * 8**3, 1]
         assert_allclose([float(word) for word in re.findall(r"[\d.]+", said)], expected, rtol=1e-5)
 
     def test_a_terminal_gets_a_progress_bar(self):
@@ -159,7 +149,7 @@ class Interface(harness.Case):
             file["xyz"] = [[0.2, 0.2, 0.2], [0.7, 0.2, 0.2], [0.7, 0.2, 0.7], [0.7, 0.7, 0.2]]
             file["m"] = [1, 4, 6, 100]
         self.succeeds("cells", "in.h5", "out.h5", "--level", 1, "--box", 1, "--image", "out.png")
-        palette, shades = read_png("out.png")
+        palette, shades = harness.read_png("out.png")
         empty, hundred, one, ten = shades[[0, 0, -1, -1], [0, -1, 0, -1]]
         self.assertTrue(empty < one < ten < hundred)
         self.assertAlmostEqual(ten - one, hundred - ten, delta=1)

@@ -56,6 +56,16 @@ class Memory(harness.Case):
         inside = (block.astype("f8") ** 2).sum(axis=1) <= 0.1**2
         np.testing.assert_array_equal(self.open("part.h5")["xy"], np.tile(block[inside], (20, 1)))
 
+    def test_a_grid_does_not_grow_with_the_particles(self):
+        peaks = []
+        for count in (1_100_000, 4_000_000):
+            with h5py.File("in.h5", "w") as file:
+                for name, value in (("x", 0), ("y", 0), ("z", 0), ("mass", 2)):
+                    file.create_dataset(name, (count,), "f8", fillvalue=value)[0] = 2
+            peaks.append(self.peak_megabytes("grid", "in.h5", "g.h5", "--cells=2", "--scheme=ngp"))
+        self.assertLess(peaks[1], peaks[0] + 10)
+        self.assertEqual(list(self.open("g.h5")["mass"][()].flat), [2 * count - 2, *[0] * 6, 2])
+
     def test_chunks_of_one_row(self):
         rows = 60000
         points = samples.random.random((rows, 3))

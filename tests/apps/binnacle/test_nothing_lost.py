@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import time
+import unittest.mock
 import zlib
 from pathlib import Path
 
@@ -106,6 +107,19 @@ class FilesOfTheInput(harness.Case):
             add_virtual(file, "source.h5")
         os.symlink("run/in.h5", "in.h5")
         self.is_never_replaced("run/source.h5")
+
+    def test_sources_are_found_where_hdf5_finds_them(self):
+        os.mkdir("run")
+        samples.virtual("in.h5").close()
+        expected = self.grids("in.h5", "--cells=2")["mass"]
+        for name in ("in.h5", "snap.0.hdf5", "snap.1.hdf5"):
+            os.rename(name, f"run/{name}")
+        os.symlink("run/in.h5", "link.h5")
+        self.assertEqual(self.grids("link.h5", "--cells=2")["mass"].tolist(), expected.tolist())
+        os.rename("run/in.h5", "in.h5")
+        self.fails("snap.0.hdf5 is missing", "info", "in.h5")
+        with unittest.mock.patch.dict(os.environ, HDF5_VDS_PREFIX=os.path.abspath("run")):
+            self.assertEqual(self.grids("in.h5", "--cells=2")["mass"].tolist(), expected.tolist())
 
 
 class Outputs(harness.Case):

@@ -42,7 +42,7 @@ def contents(name):
         found[path + "@"] = {
             key: np.asarray(value).tolist()
             for key, value in node.attrs.items()
-            if not isinstance(value, h5py.Reference)
+            if not isinstance(value, h5py.Reference) and not key.endswith("_LIST")
         }
         if isinstance(node, h5py.Dataset):
             values = np.asarray(node[()])
@@ -115,6 +115,26 @@ class Ranks(harness.Case):
             file["data/1/particles/ions/position/x"][1] = np.nan
         self.agree([3], "cells", "in.h5", 0)
 
+    def test_grids_and_the_cells_of_a_region(self):
+        with samples.gadget(counts=(3000, 3), periodic=False) as file:
+            heat = file["PartType0/Heat"] = np.exp(samples.random.normal(0, 20, 3000))
+            file["PartType0/Heat"][[5, 2900]] = [np.inf, -heat[2900]]
+            file["PartType0/Coordinates"][2999, 1] = np.nan
+        asked = ("--mean=Heat", "--weight=mass", "--region=0,0.9,-inf,inf,0,1", "--skip-invalid")
+        for counts, command, *flags in (
+            (ALL_COUNTS, "grid", "--cells=9,8,7", "--sum=Velocities"),
+            ([3], "grid", "--cells=1,16,16", "--scheme=tsc", "--show=mean_Heat"),
+            ([3], "cells", "--level=2"),
+        ):
+            flags += ["--force", *asked]
+            alone = self.succeeds(command, "in.h5", "one.h5", "--image=one.png", *flags)
+            for ranks in counts:
+                result = self.on(ranks, command, "in.h5", "many.h5", "--image=many.png", *flags)
+                self.assertEqual((result.returncode, result.stderr), (0, alone.stderr))
+                self.assertEqual(*(run.stdout.partition("back end")[0] for run in (result, alone)))
+                self.assert_same_outputs()
+                self.assertEqual(Path("many.png").read_bytes(), Path("one.png").read_bytes())
+
     def test_a_snapshot_in_pieces(self):
         self.agree([2], "sort", samples.pieces()[0])
 
@@ -144,6 +164,7 @@ class Ranks(harness.Case):
         with samples.gadget() as file:
             file["PartType1/Coordinates"][199, 0] = np.nan
         self.ends_all("non-finite position in row 199", 2, *sort)
+        self.ends_all("non-finite position in row 199", 2, "grid", *sort[1:], "--cells=4")
 
         with samples.gadget(counts=(3000,)) as file:
             heat = file.create_dataset(
