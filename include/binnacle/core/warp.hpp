@@ -230,9 +230,9 @@ BINNACLE_INLINE std::int64_t nearest_integer(double x) {
 #elif defined(__x86_64__) && !defined(BINNACLE_ON_GPU)
   std::int64_t nearest = 0;
 #ifdef __AVX__
-  asm("vcvtsd2si %1, %0" : "=r"(nearest) : "x"(x));
+  asm("vcvtsd2si {%1, %0|%0, %1}" : "=r"(nearest) : "x"(x));
 #else
-  asm("cvtsd2si %1, %0" : "=r"(nearest) : "x"(x));
+  asm("cvtsd2si {%1, %0|%0, %1}" : "=r"(nearest) : "x"(x));
 #endif
   return nearest;
 #else

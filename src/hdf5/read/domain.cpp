@@ -264,6 +264,20 @@ std::vector<Interval> intervals_for(const Set& set, const std::vector<double>& l
   return intervals;
 }
 
+std::vector<Interval> region_for(const Set& set, const std::array<bool, 3>& periodic,
+                                 const std::vector<double>& list, const std::string& what) {
+  std::vector<Interval> intervals = intervals_for(set, list, what);
+  for (std::size_t axis = 0; axis < intervals.size(); ++axis) {
+    const auto [begin, end] = intervals[axis];
+    if (std::isnan(begin) || std::isnan(end)) throw Error(what + " holds a NaN");
+    if (begin > end && !periodic[axis]) {
+      throw Error(what + " runs backwards along " + set.axes[axis] + ", which is not periodic in " +
+                  set.path);
+    }
+  }
+  return intervals;
+}
+
 Domain Input::overridden(const Set& set, Domain stated) const {
   const ReadOptions& options = request_.options;
   std::vector<double> box = options.box;

@@ -84,4 +84,8 @@ class Input {
 std::vector<Interval> intervals_for(const Set& set, const std::vector<double>& list,
                                     const std::string& what);
 
+/// The same for a region. It refuses a NaN, and bounds that run backwards along an open axis.
+std::vector<Interval> region_for(const Set& set, const std::array<bool, 3>& periodic,
+                                 const std::vector<double>& list, const std::string& what);
+
 }  // namespace binnacle::hdf5::detail

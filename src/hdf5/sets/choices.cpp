@@ -10,21 +10,18 @@ namespace binnacle::hdf5::detail {
 
 void check_region(const Set& set, const std::vector<double>& region, const std::string& what) {
   if (region.empty()) return;
-  const std::vector<Interval> intervals = intervals_for(set, region, what);
+  const std::vector<Interval> intervals = region_for(set, {true, true, true}, region, what);
   for (std::size_t axis = 0; axis < intervals.size(); ++axis) {
-    const auto [begin, end] = intervals[axis];
-    if (std::isnan(begin) || std::isnan(end)) throw Error(what + " holds a NaN");
-    if (begin == end) throw Error(what + " is empty along " + set.axes[axis]);
+    if (intervals[axis].first == intervals[axis].second)
+      throw Error(what + " is empty along " + set.axes[axis]);
   }
 }
 
 Crop crop_of(const Set& set, const Domain& domain, const std::vector<double>& region,
              const std::string& what) {
   if (region.empty()) return {box_of<3>(domain), {}};
-  const Crop crop(box_of<3>(domain), intervals_for(set, region, what));
+  const Crop crop(box_of<3>(domain), region_for(set, domain.periodic, region, what));
   for (int axis = 0; axis < static_cast<int>(set.axes.size()); ++axis) {
-    if (crop.range(axis).begin > crop.range(axis).end && !domain.periodic[axis])
-      throw Error(what + " runs backwards along " + set.axes[axis] + ", which is not periodic");
     if (!std::isfinite(crop.frame().upper[axis] - crop.frame().lower[axis]))
       throw Error(what + " is wider than the largest double along " + set.axes[axis]);
   }

@@ -71,16 +71,8 @@ void require_same_box(const Input& input, const Set& set, const Node& entry, con
 }
 
 Region region_in(const CellGrid& grid, const Set& set, const std::vector<double>& bounds) {
-  const auto intervals = intervals_for(set, bounds, "ExtractOptions::region");
-  for (std::size_t axis = 0; axis < intervals.size(); ++axis) {
-    const auto [begin, end] = intervals[axis];
-    if (std::isnan(begin) || std::isnan(end)) throw Error("ExtractOptions::region holds a NaN");
-    if (begin > end && !grid.domain.periodic[axis]) {
-      throw Error(std::string("ExtractOptions::region runs backwards along ") + set.axes[axis] +
-                  ", which is not periodic in " + set.path);
-    }
-  }
-  return {curve_cells(grid), intervals};
+  return {curve_cells(grid),
+          region_for(set, grid.domain.periodic, bounds, "ExtractOptions::region")};
 }
 
 Sphere sphere_in(const CellGrid& grid, const Set& set, const std::vector<double>& numbers) {
