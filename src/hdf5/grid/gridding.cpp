@@ -51,8 +51,8 @@ NewValues values_of(const Gridding& grid, const GridQuantity& quantity,
     return is_empty ? std::numeric_limits<double>::quiet_NaN() : total(quantity.amount) / weight;
   };
 
-  const NewValues values(Kokkos::view_alloc(Kokkos::WithoutInitializing, "binnacle::hdf5::grid"),
-                         cells[2], cells[1], cells[0]);
+  NewValues values(Kokkos::view_alloc(Kokkos::WithoutInitializing, "binnacle::hdf5::grid"),
+                   cells[2], cells[1], cells[0]);
   const auto fill_lines = [&](Rows lines) {
     for (std::int64_t line = lines.begin; line < lines.end; ++line) {
       const std::int64_t z = line / cells[1];

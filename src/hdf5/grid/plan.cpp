@@ -128,13 +128,13 @@ void GridPlan::add_field(const std::string& field, bool is_mean) {
     quantity.weights = place_of({weight, 0, false, has_set});
   }
   const std::string kind = is_mean ? "mean" : "sum";
+  const std::string description = (is_weighted ? "weighted " : "") + kind + " of " + field;
   for (std::int64_t c = 0; c < components; ++c) {
     const auto number = [&](const char* lead) {
       return components > 1 ? lead + std::to_string(c) : "";
     };
     quantity.name = kind + "_" + plain_name(field) + number("_");
-    quantity.description =
-        (is_weighted ? "weighted " : "") + kind + " of " + field + number(", component ");
+    quantity.description = description + number(", component ");
     quantity.amount = place_of({field, c, is_weighted, has_set});
     for (const GridQuantity& other : quantities) {
       if (other.name != quantity.name) continue;

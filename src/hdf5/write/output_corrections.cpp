@@ -69,8 +69,8 @@ void Output::rebuild_swift_cells() {
     if (!plan_.rows[index]) {
       type.read_coordinates = [=](Rows rows, double* to) { read_rows(*coordinates, rows, to); };
     } else if (type.rows > 0) {
-      const RowAccess copy(file_, join(set.info.path, "Coordinates"), 0);
-      type.read_coordinates = [=](Rows rows, double* to) {
+      RowAccess copy(file_, join(set.info.path, "Coordinates"), 0);
+      type.read_coordinates = [copy = std::move(copy)](Rows rows, double* to) {
         copy.read(0, rows, H5T_NATIVE_DOUBLE, to);
       };
     }
