@@ -30,6 +30,20 @@ Error misfit(const Set& set) {
                "or sort it again");
 }
 
+/// Calls `visit(row, point)` for each row of the span. It holds one block of positions at a time.
+template <class Visit>
+void for_each_point(Input& input, const Set& set, Rows span, const Visit& visit) {
+  std::vector<double> points;
+  for_each_block(span, [&](Rows rows) {
+    points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
+    input.read_positions(input.index_of(set), rows, points.data());
+    const double* point = points.data();
+    for (std::int64_t row = rows.begin; row < rows.end; ++row, point += set.dimension) {
+      visit(static_cast<std::uint64_t>(row), point);
+    }
+  });
+}
+
 Numbers read_column(const Node& entry, const std::string& name, const Set& set) {
   const Array array(entry.at(name));
   if (array.row_elements() != 1 || array.rows() > set.count) throw misfit(set);
@@ -38,7 +52,7 @@ Numbers read_column(const Node& entry, const std::string& name, const Set& set) 
   return numbers;
 }
 
-OccupiedCells read_cells(const Node& entry, const SetLayout& set) {
+OccupiedCells read_cells(Input& input, const Node& entry, const SetLayout& set) {
   OccupiedCells cells{read_column(entry, "cells/key", set.info),
                       read_column(entry, "cells/offset", set.info)};
   const Numbers counts = read_column(entry, "cells/count", set.info);
@@ -51,8 +65,13 @@ OccupiedCells read_cells(const Node& entry, const SetLayout& set) {
     if (cells.offsets[i] != end || counts[i] > rows - end) throw misfit(set.info);
     end += counts[i];
   }
-  // Only dead particles, whose positions may be anything, can be in no cell.
-  if (end != rows && !set.info.has(Role::alive)) throw misfit(set.info);
+  // The rows after the last cell are dead. Where no field says so, their positions must show it.
+  if (!set.info.has(Role::alive)) {
+    const Rows rest{static_cast<std::int64_t>(end), set.info.count};
+    for_each_point(input, set.info, rest, [&](std::uint64_t /*row*/, const double* point) {
+      if (is_finite_at(point, set.info.dimension)) throw misfit(set.info);
+    });
+  }
   cells.offsets.push_back(end);
   return cells;
 }
@@ -84,20 +103,6 @@ Sphere sphere_in(const CellGrid& grid, const Set& set, const std::vector<double>
     throw Error("ExtractOptions::sphere needs a finite centre, and a radius of 0 or more");
   }
   return {curve_cells(grid), {numbers.begin(), numbers.end() - 1}, numbers.back()};
-}
-
-/// Calls `visit(row, point)` for each row of the span. It holds one block of positions at a time.
-template <class Visit>
-void for_each_point(Input& input, const Set& set, Rows span, const Visit& visit) {
-  std::vector<double> points;
-  for_each_block(span, [&](Rows rows) {
-    points.resize(static_cast<std::size_t>(rows.size() * set.dimension));
-    input.read_positions(input.index_of(set), rows, points.data());
-    const double* point = points.data();
-    for (std::int64_t row = rows.begin; row < rows.end; ++row, point += set.dimension) {
-      visit(static_cast<std::uint64_t>(row), point);
-    }
-  });
 }
 
 template <class Volume>
@@ -152,7 +157,7 @@ Cut cut_set(Input& input, const Set& set, const std::optional<Node>& entry,
   const CellGrid grid = cut.grid ? *cut.grid : CellGrid{input.domain(index)};
   const auto sift = [&](const auto& volume) {
     if (cut.grid) {
-      sift_cells(input, set, volume, read_cells(*entry, layout), cut);
+      sift_cells(input, set, volume, read_cells(input, *entry, layout), cut);
     } else {
       sift_all(input, set, volume, cut);
     }

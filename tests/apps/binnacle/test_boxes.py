@@ -61,6 +61,11 @@ class Boxes(harness.Case):
         self.succeeds("extract", "in.h5", "part.h5", "--sphere=0,0,0,9", "--skip-invalid")
         assert_array_equal(self.open("part.h5")["pos"], finite)
 
+        words = ("extract", "sorted.h5", "cut.h5", "--sphere=0,0,0,9")
+        self.fails("row 198.*--skip-invalid", *words)
+        self.succeeds(*words, "--skip-invalid")
+        assert_array_equal(self.open("cut.h5")["pos"], self.open("sorted.h5")["pos"][:198])
+
     def test_the_box_has_each_extreme_wherever_its_row_is(self):
         for axes in (2, 3):
             for row in (0, 1, 15, 16, 47, 48, 98, 99):

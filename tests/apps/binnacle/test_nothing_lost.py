@@ -221,6 +221,17 @@ class Outputs(harness.Case):
         cut = self.succeeds("extract", "sorted.h5", "part.h5", "--region=0,1,0,1,0,1")
         self.assertIn("/binnacle/sets/1/kept is left out", cut.stderr)
 
+    def test_nothing_that_a_sort_wrote_is_taken_for_an_addition(self):
+        with samples.sph_exa() as file:
+            file["Step#10"].attrs["time"] = 7.25
+        with h5py.File("frames.h5", "w") as file:
+            file["pos"], file["time"] = samples.random.random((5, 40, 3)), np.arange(5.0)
+        for source in ("in.h5", "frames.h5"):
+            self.succeeds("sort", source, "sorted.h5", "--force")
+            for words in (["sort"], ["extract", "--sphere=0,0,0,9"]):
+                said = self.succeeds(*words, "sorted.h5", "again.h5", "--force").stderr
+                self.assertNotIn("left out", said)
+
 
 class Watchdog(harness.Case):
     def test_a_chunk_that_is_slow_to_compress(self):
