@@ -6,6 +6,10 @@ if(BINNACLE_ENABLE_HDF5)
   target_link_libraries(binnacle-mpi-tests PRIVATE binnacle::hdf5)
 endif()
 
+add_library(binnacle-yield-when-idle MODULE EXCLUDE_FROM_ALL yield_when_idle.cpp)
+target_link_libraries(binnacle-yield-when-idle PRIVATE ${CMAKE_DL_LIBS})
+binnacle_compile_options(binnacle-yield-when-idle)
+
 function(binnacle_add_mpi_test name ranks)
   add_test(NAME "${name}" COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
            ${MPIEXEC_PREFLAGS} ${ARGN})

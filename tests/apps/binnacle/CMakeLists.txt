@@ -21,6 +21,8 @@ foreach(topic boxes copy extract faults formats full_disk gadget grid interface 
   set_tests_properties("command line: ${topic}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "${environment}")
 endforeach()
+# The longest start first, so that no core is idle at the end.
+set_tests_properties("command line: nothing_lost" "command line: real_files" PROPERTIES COST 100)
 if(BINNACLE_ENABLE_MPI)
   set_property(TEST "command line: ranks" "command line: swift"
                APPEND PROPERTY ENVIRONMENT ${binnacle_mpi_test_environment}

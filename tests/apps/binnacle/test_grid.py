@@ -105,6 +105,8 @@ class Numbers(harness.Case):
         for flags in (["--cells=12"], ["--cells=40,1,30", "--scheme=tsc"]):
             flags += ["--mean=Heat", "--weight=mass"]
             first = self.grids("in.h5", *flags, "--kokkos-num-threads=1")
+            # Kokkos warns of more threads than cores.
+            flags.append("--kokkos-disable-warnings")
             second = self.grids("sorted.h5", *flags, "--kokkos-num-threads=3")
             assert_close(first["count"].sum(), 70000)
             for name, values in first.items():
