@@ -15,6 +15,10 @@ function(binnacle_compile_options target)
     # Only targets that link Kokkos go through nvcc.
     if(libraries MATCHES "binnacle::|Kokkos::")
       target_compile_options(${target} PRIVATE --fmad=false)
+      # nvcc only warns of a kernel that calls host code, though such a kernel cannot work.
+      if(BINNACLE_WARNINGS_AS_ERRORS)
+        target_compile_options(${target} PRIVATE --Werror=cross-execution-space-call)
+      endif()
     endif()
   endif()
   set_target_properties(${target} PROPERTIES

@@ -27,8 +27,9 @@ struct FindCenters {
   Keys keys;
   binnacle::detail::CurveCells cells;
   KOKKOS_FUNCTION void operator()(std::int64_t cell) const {
-    const auto center = cells.center_of(keys(cell));
-    for (int axis = 0; axis < cells.dimension; ++axis) centers(cell, axis) = center[axis];
+    for (int axis = 0; axis < cells.dimension; ++axis) {
+      centers(cell, axis) = cells.center_of(keys(cell), axis);
+    }
   }
 };
 

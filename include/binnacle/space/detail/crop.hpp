@@ -41,7 +41,7 @@ class Crop {
   }
 
   /// Infinite bounds are replaced by the box's. An axis stays periodic only if it is whole.
-  const Box<3>& frame() const { return frame_; }
+  BINNACLE_INLINE const Box<3>& frame() const { return frame_; }
 
   /// Of an axis that has an interval.
   const Range& range(int axis) const { return ranges_[axis]; }

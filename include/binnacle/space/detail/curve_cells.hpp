@@ -8,7 +8,7 @@
 
 namespace binnacle::detail {
 
-/// The cells of one level of a curve, for host code that learns the dimension at run time. A cell's
+/// The cells of one level of a curve, for code that learns the dimension at run time. A cell's
 /// key is the top `dimension * level` bits of the 64-bit curve keys of its points.
 struct CurveCells {
   using Key = std::uint64_t;
@@ -18,10 +18,12 @@ struct CurveCells {
   Curve curve = Curve::morton;
   int level = 0;
 
-  int finest_level() const { return dimension == 2 ? curve_bits<Key, 2> : curve_bits<Key, 3>; }
+  BINNACLE_INLINE int finest_level() const {
+    return dimension == 2 ? curve_bits<Key, 2> : curve_bits<Key, 3>;
+  }
 
   /// How many low bits of a point's curve key are not part of its cell's key.
-  int shift() const { return dimension * (finest_level() - level); }
+  BINNACLE_INLINE int shift() const { return dimension * (finest_level() - level); }
 
   /// The key of the cell that holds a finite point.
   Key key_of(const double* point) const {
@@ -33,22 +35,24 @@ struct CurveCells {
   }
 
   /// Which of the 2^level cells along `axis` has this key.
-  std::uint32_t coordinate_of(Key key, int axis) const {
+  BINNACLE_INLINE std::uint32_t coordinate_of(Key key, int axis) const {
     const std::uint32_t finest =
         dimension == 2 ? decode<2>(key << shift())[axis] : decode<3>(key << shift())[axis];
     return finest >> (finest_level() - level);
   }
 
   /// The middle of cell number `coordinate` of the 2^bits along `axis`.
-  double middle(int axis, std::uint32_t coordinate, int bits) const {
-    return box.lower[axis] +
-           std::ldexp(coordinate + 0.5, -bits) * (box.upper[axis] - box.lower[axis]);
+  BINNACLE_INLINE double middle(int axis, std::uint32_t coordinate, int bits) const {
+    return box.lower[axis] + ::ldexp(coordinate + 0.5, -bits) * (box.upper[axis] - box.lower[axis]);
+  }
+
+  BINNACLE_INLINE double center_of(Key key, int axis) const {
+    return middle(axis, coordinate_of(key, axis), level);
   }
 
   std::array<double, 3> center_of(Key key) const {
     std::array<double, 3> center{};
-    for (int axis = 0; axis < dimension; ++axis)
-      center[axis] = middle(axis, coordinate_of(key, axis), level);
+    for (int axis = 0; axis < dimension; ++axis) center[axis] = center_of(key, axis);
     return center;
   }
 
@@ -64,7 +68,7 @@ struct CurveCells {
 
  private:
   template <int D>
-  Kokkos::Array<std::uint32_t, D> decode(Key key) const {
+  BINNACLE_INLINE Kokkos::Array<std::uint32_t, D> decode(Key key) const {
     return curve == Curve::hilbert ? hilbert_decode<D>(key) : morton_decode<D>(key);
   }
 };
