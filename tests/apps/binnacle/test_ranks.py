@@ -38,12 +38,18 @@ def contents(name):
     """Every bit of each dataset, and the names and values of attributes."""
     found = {}
 
+    def plain(value):
+        """As Python's own values, with each reference replaced by the path that it names."""
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if isinstance(value, list | tuple):
+            return [plain(part) for part in value]
+        if isinstance(value, h5py.Reference):
+            return file[value].name if value else None
+        return value
+
     def note(path, node):
-        found[path + "@"] = {
-            key: np.asarray(value).tolist()
-            for key, value in node.attrs.items()
-            if not isinstance(value, h5py.Reference) and not key.endswith("_LIST")
-        }
+        found[path + "@"] = {key: plain(value) for key, value in node.attrs.items()}
         if isinstance(node, h5py.Dataset):
             values = np.asarray(node[()])
             data = values.tolist() if values.dtype == object else values.tobytes()
