@@ -7,6 +7,8 @@
 // The table can be too large, and with scattered ids every write misses the cache. In those cases
 // the same steps sort the rows into a few hundred buckets of consecutive bins, and one more step
 // finishes each bucket in the cache.
+//
+// A single thread needs no table, and counts straight into the offsets.
 #pragma once
 
 #include "binnacle/group/detail/clamped_ids.hpp"
@@ -170,6 +172,51 @@ struct FinishBuckets {
   }
 };
 
+/// The whole of the binning, for one thread. While it counts, it notes each row's rank in its bin.
+/// Placing a row then does not have to wait for the row before it, which often has the same bin.
+template <class Source, class Key, class IndexSpan, class Offsets>
+struct BinAlone {
+  using Shape = HostTuning::Stream;
+  using Scratch = NoScratch;
+  using Word = typename IndexSpan::Word;
+  using Offset = typename Offsets::value_type;
+  static constexpr bool even_shares = true;
+  /// Ids in a View are cheaper to read again than to store.
+  static constexpr bool stores_keys = !std::is_same_v<Source, StoredKeys> && !reads_view<Source>;
+  Source source;
+  Span<Key> keys;
+  Word* ranks;
+  Count n;
+  Count stray;
+  IndexSpan permutation;
+  Offsets offsets;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& /*team*/, NoScratch& /*scratch*/) const {
+    const BinAlone own = *this;
+    for (Count bin = 0; bin <= own.stray; ++bin) own.offsets(bin) = 0;
+    for (Count i = 0; i < own.n; ++i) {
+      const Key key = first_read(own.source, own.keys, i);
+      if constexpr (stores_keys) {
+        if (i % 2 == 0) read_ahead(own.source, i + host_read_ahead);
+        own.keys(i) = key;
+      }
+      own.ranks[i] = static_cast<Word>(own.offsets(key)++);
+    }
+    Offset sum = 0;
+    for (Count bin = 0; bin <= own.stray; ++bin) {
+      const Offset count = own.offsets(bin);
+      own.offsets(bin) = sum;
+      sum += count;
+    }
+    for (Count i = 0; i < own.n; ++i) {
+      const Key key = stores_keys ? own.keys(i) : first_read(own.source, own.keys, i);
+      own.permutation(static_cast<Count>(own.offsets(key)) + own.ranks[i], 0) =
+          static_cast<Word>(i);
+    }
+  }
+};
+
 template <class Tuning, class Key, class IndexSpan, class Offsets>
 class BinOnHost {
   using Word = typename IndexSpan::Word;
@@ -204,11 +251,15 @@ class BinOnHost {
   template <class Exec, class Source>
   void run(const Call<Exec>& call, const Source& source, const Flag* ordered,
            const IndexSpan& permutation, const Offsets& offsets) const {
-    if (table_fits_) {
+    if (table_fits_ && parts_ == 1) {
+      call.when(ordered).teams("count", 1,
+                               BinAlone<Source, Key, IndexSpan, Offsets>{
+                                   source, keys_, bucket_rows_, n_, stray_, permutation, offsets});
+    } else if (table_fits_) {
       count_and_scatter(call.when(ordered), {bin_counts_, parts_, stray_ + 1, 0}, source, offsets,
                         nullptr, permutation);
-      if (ordered == nullptr) return;
     }
+    if (table_fits_ && ordered == nullptr) return;
     const auto part = call.when(ordered, false);
     const int shift = max(0, bit_width(stray_) - bucket_bits);
     const Table table{bucket_counts_, parts_, (stray_ >> shift) + 1, shift};

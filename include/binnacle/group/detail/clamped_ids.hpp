@@ -39,6 +39,12 @@ BINNACLE_INLINE void read_ahead(const PendingKeys<ClampedIds<Ids, Key>, Repeatab
   read_ahead(keys.f.ids, i);
 }
 
+/// Whether a source of keys only reads them from a View of ids.
+template <class Source>
+inline constexpr bool reads_view = false;
+template <class Ids, class Key, bool Repeatable>
+inline constexpr bool reads_view<PendingKeys<ClampedIds<Ids, Key>, Repeatable>> = !is_computed<Ids>;
+
 template <class Key = std::uint32_t, class Ids>
 auto clamped_keys(const Ids& ids, Count stray) {
   return PendingKeys<ClampedIds<decltype(reader_of(ids)), Key>, is_repeatable<Ids>>{
