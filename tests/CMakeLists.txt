@@ -62,7 +62,8 @@ binnacle_add_tests(binnacle-tests
   group/regroup_test.cpp
   space/space_test.cpp space/grid_test.cpp
   mesh/deposit_test.cpp mesh/stencil_test.cpp mesh/interpolate_test.cpp
-  apps/mpcd/fluid_test.cpp)
+  apps/mpcd/fluid_test.cpp
+  search/neighbor_test.cpp apps/md/md_test.cpp)
 # As one unity file, it would keep a single core busy for minutes.
 set_target_properties(binnacle-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
 binnacle_add_tests(binnacle-contract-tests
@@ -103,6 +104,7 @@ endif()
 if(BINNACLE_ENABLE_APPS)
   add_test(NAME "the examples run" COMMAND binnacle-example)
   add_test(NAME "the example of blocks runs" COMMAND binnacle-example-blocks)
+  add_test(NAME "the example of neighbors runs" COMMAND binnacle-example-neighbors)
   add_test(NAME "the team example runs" COMMAND binnacle-example-team)
 endif()
 
@@ -116,5 +118,8 @@ if(BINNACLE_ENABLE_HDF5)
   if(BINNACLE_ENABLE_APPS)
     add_subdirectory(apps/binnacle)
     add_subdirectory(apps/mpcd)
+    add_test(NAME "md reads and writes files"
+             COMMAND ${BINNACLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/apps/md/test_md.py)
+    set_tests_properties("md reads and writes files" PROPERTIES ENVIRONMENT MD=$<TARGET_FILE:binnacle-md>)
   endif()
 endif()

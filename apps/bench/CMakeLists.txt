@@ -4,7 +4,8 @@ add_executable(binnacle-bench
   main.cpp harness.cpp inputs.cpp by_hand.cpp kokkos_peers.cpp
   $<IF:$<BOOL:${Kokkos_ENABLE_CUDA}>,peers_cub.cpp,peers_std.cpp>
   radix_cases.cpp sort_cases.cpp merge_cases.cpp bin_cases.cpp step_cases.cpp group_cases.cpp
-  warm_cases.cpp regroup_cases.cpp uneven_cases.cpp adapted_cases.cpp deposit_cases.cpp host_cases.cpp)
+  warm_cases.cpp regroup_cases.cpp uneven_cases.cpp adapted_cases.cpp deposit_cases.cpp
+  neighbor_cases.cpp host_cases.cpp)
 target_link_libraries(binnacle-bench PRIVATE binnacle::binnacle CLI11::CLI11)
 binnacle_compile_options(binnacle-bench)
 

@@ -121,11 +121,7 @@ struct BinsByHand {
           keys(i) = id;
           ranks(i) = Kokkos::atomic_fetch_add(&sizes(id), 1);
         });
-    if (std::is_same_v<Space, Exec>) {
-      scan.run(sizes, starts);
-    } else {
-      kokkos_scan<Space>(sizes, starts);
-    }
+    scan.run_on<Space>(sizes, starts);
     Kokkos::parallel_for(
         "bench::scatter", Rows<Space>(0, n),
         KOKKOS_LAMBDA(int i) { order(starts(keys(i)) + ranks(i)) = i; });

@@ -53,6 +53,7 @@ void add_uneven_cases(std::vector<Case>& cases);
 void add_adapted_cases(std::vector<Case>& cases);
 void add_group_cases(std::vector<Case>& cases);
 void add_deposit_cases(std::vector<Case>& cases);
+void add_neighbor_cases(std::vector<Case>& cases);
 void add_host_cases(std::vector<Case>& cases);
 
 inline constexpr Size full_size = Size{1} << 27;

@@ -29,6 +29,7 @@ std::vector<bench::Case> chosen_cases(const Settings& settings) {
   bench::add_adapted_cases(all);
   bench::add_group_cases(all);
   bench::add_deposit_cases(all);
+  bench::add_neighbor_cases(all);
   bench::add_host_cases(all);
   std::vector<bench::Case> chosen;
   for (const std::string& prefix : settings.filters) {

@@ -45,13 +45,7 @@ struct PeerPairs {
   void segmented_sort(const Array<int>& offsets);
 };
 
-/// An exclusive sum.
-struct PeerScan {
-  Array<char> temporary;
-  void run(const Array<int>& counts, const Array<int>& sums);
-};
-
-/// The same by Kokkos, which is the vendor's on a CPU.
+/// An exclusive sum by Kokkos, which is the vendor's on a CPU.
 template <class Space>
 void kokkos_scan(const Array<int>& counts, const Array<int>& sums) {
   Kokkos::parallel_scan(
@@ -61,6 +55,19 @@ void kokkos_scan(const Array<int>& counts, const Array<int>& sums) {
         sum += counts(i);
       });
 }
+
+/// The vendor's exclusive sum.
+struct PeerScan {
+  Array<char> temporary;
+  void run(const Array<int>& counts, const Array<int>& sums);
+
+  /// The same on a space that may have fewer threads.
+  template <class Space>
+  void run_on(const Array<int>& counts, const Array<int>& sums) {
+    if (std::is_same_v<Space, Exec>) return run(counts, sums);
+    kokkos_scan<Space>(counts, sums);
+  }
+};
 
 /// Sums the values of each run of equal `key >> shift`.
 template <class Key>

@@ -6,6 +6,7 @@ endfunction()
 
 binnacle_add_example(binnacle-example replacements.cpp binnacle::binnacle)
 binnacle_add_example(binnacle-example-blocks blocks.cpp binnacle::binnacle)
+binnacle_add_example(binnacle-example-neighbors neighbors.cpp binnacle::binnacle)
 binnacle_add_example(binnacle-example-team team_sort.cpp binnacle::binnacle)
 if(BINNACLE_ENABLE_HDF5)
   binnacle_add_example(binnacle-example-file sort_file.cpp binnacle::hdf5)

@@ -22,6 +22,8 @@
 #include "binnacle/mesh/interpolate.hpp"
 #include "binnacle/mesh/options.hpp"
 #include "binnacle/mesh/stencil.hpp"
+#include "binnacle/search/cell_list.hpp"
+#include "binnacle/search/neighbor_list.hpp"
 #include "binnacle/sort/digit_histogram.hpp"
 #include "binnacle/sort/merge_sort.hpp"
 #include "binnacle/sort/options.hpp"

@@ -36,6 +36,8 @@ extern Kokkos::View<Other*> others;
 extern Kokkos::View<int**> table;
 extern Kokkos::View<double*[3]> points;
 extern Bins<> bins;
+extern CellList<3> cells;
+extern NeighborList<> list;
 extern Box<3> box;
 extern Grid<3> grid;
 extern mpi::Communicator comm;
@@ -51,6 +53,8 @@ struct Elsewhere : Kokkos::HostSpace {
 extern Kokkos::View<double*[3], Elsewhere> far_points;
 extern Kokkos::View<double*, Elsewhere> far_reals;
 extern Bins<Elsewhere> far_bins;
+extern CellList<3, Elsewhere> far_cells;
+extern NeighborList<Elsewhere> far_list;
 """
 
 WRONG_CALLS = {
@@ -82,6 +86,8 @@ WRONG_CALLS = {
     "deposit_stencil": "on, points, 1, lambda, grid, reals",
     "interpolate": "on, points, grid, reals, ints",
     "interpolate_gradient": "on, points, grid, ints, points",
+    "cell_list": "on, table, box, 1, cells",
+    "neighbor_list": "on, reals, box, 1, list",
     "computed": "1.5, [](std::int64_t) { return 0; }",
     "field": "1, [](std::int64_t) { return 0; }",
     "morton_encode<int>": "1, 2",
@@ -119,6 +125,8 @@ MISTAKES = {
     "cell_ids(lambda, grid)": "cell_ids: positions must be",
     "group_count(on, cell_ids(far_points, grid), ints)": "that the execution space can read",
     "bin(on, cell_ids(columns(far_reals, far_reals, far_reals), grid), 4, bins)": "can read",
+    "cell_list(on, points, box, 1, far_cells)": "able to reach the cell list",
+    "neighbor_list(on, points, box, 1, far_list)": "able to reach the list",
     "far_bins.num_kept(on)": "able to reach the bins",
 }
 

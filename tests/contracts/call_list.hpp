@@ -227,6 +227,41 @@ void add_mesh(std::vector<PublicCall>& calls, const Bind& bind) {
        })});
 }
 
+/// A sum over a particle's neighbors that depends on their order.
+struct HashNeighbors {
+  binnacle::CellList<2, Memory> cells;
+  Array<std::uint64_t> hashes;
+  KOKKOS_FUNCTION void operator()(Size i) const {
+    std::uint64_t hash = 0;
+    cells.for_each_neighbor(i, [&](int j, const Kokkos::Array<double, 2>& /*d*/, double /*r2*/) {
+      hash = 31 * hash + j + 1;
+    });
+    hashes(i) = hash;
+  }
+};
+
+template <class Bind>
+void add_searches(std::vector<PublicCall>& calls, const Bind& bind) {
+  const binnacle::Box<2> square{{0, 0}, {1, 1}, {true, false}};
+  const auto flat = [](const Data& d) {
+    return Kokkos::View<double* [2], Kokkos::LayoutRight, Memory>(d.x.data(), d.n);
+  };
+  const auto radius = [](const Data& d) { return d.short_argument ? 0.5 : 0.008; };
+  calls.push_back({"cell_list", "", 12, !returns, checks, bind([=](auto&& on, Data& d) {
+                     binnacle::cell_list(on, flat(d), square, radius(d), d.cells);
+                     d.returned = [&cells = d.cells] {
+                       const auto hashes = poisoned<std::uint64_t>(cells.size());
+                       Kokkos::parallel_for(Kokkos::RangePolicy<Exec>(0, cells.size()),
+                                            HashNeighbors{cells, hashes});
+                       return bytes_of(hashes);
+                     };
+                   })});
+  calls.push_back({"neighbor_list", "", 112, returns, checks, bind([=](auto&& on, Data& d) {
+                     binnacle::neighbor_list(on, flat(d), square, radius(d), d.neighbors);
+                     d.returned = [list = d.neighbors] { return bytes_of(list.indices); };
+                   })});
+}
+
 }  // namespace rows
 
 template <class Bind>
@@ -237,6 +272,7 @@ std::vector<PublicCall> list_calls(const Bind& bind) {
   rows::add_reductions(calls, bind);
   rows::add_space(calls, bind);
   rows::add_mesh(calls, bind);
+  rows::add_searches(calls, bind);
   return calls;
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "binnacle/group/bin.hpp"
+#include "binnacle/search/cell_list.hpp"
+#include "binnacle/search/neighbor_list.hpp"
 #include "support/data.hpp"
 
 namespace test {
@@ -34,6 +36,8 @@ class Data {
   Array<int> values, ids, ascending, shuffle, offsets, indices, counts, flags;
   Array<double> x, mass, sums;
   binnacle::Bins<Memory> bins;
+  binnacle::CellList<2, Memory> cells;
+  binnacle::NeighborList<Memory> neighbors;
   /// Gives the bytes of what the last call returned.
   std::function<Snapshot()> returned;
 
@@ -41,7 +45,7 @@ class Data {
   /// The offsets stay, because a debug build reads them before a call takes its workspace.
   void relocate(Size step);
 
-  /// The bytes of the memory, of the bins, and of what was returned.
+  /// The bytes of the memory, of the bins, of the neighbor list, and of what was returned.
   Snapshot snapshot() const;
 };
 
@@ -139,7 +143,8 @@ inline void Data::relocate(Size step) {
 
 inline Snapshot Data::snapshot() const {
   Kokkos::fence();
-  Snapshot bytes = bytes_of(memory, bins.permutation, bins.offsets);
+  Snapshot bytes =
+      bytes_of(memory, bins.permutation, bins.offsets, neighbors.offsets, neighbors.indices);
   const Snapshot more = returned ? returned() : Snapshot();
   bytes.insert(bytes.end(), more.begin(), more.end());
   return bytes;

@@ -104,9 +104,10 @@ TEST_CASE("a count that grows by a thousandth at each step allocates only a few 
     const ToolLog log;
     for (data.n = 4500; data.n < 5000; data.n += 5) call(workspace, data);
     const auto& labels = log.allocations();
+    const int most = call.name == "neighbor_list" ? 7 : 5;  // whose list has two arrays that grow
     REQUIRE(std::count_if(labels.begin(), labels.end(), [](const std::string& label) {
               return starts_with(label, "binnacle::");
-            }) <= 5);
+            }) <= most);
   });
 }
 
@@ -241,9 +242,9 @@ TEST_CASE("a wrong extent or option names the call and its value before any writ
 
 TEST_CASE("an array that is written and overlaps another argument is refused before any write") {
   for_each_call([](const PublicCall& call) {
-    // These write no argument, or have only one.
-    for (const char* name :
-         {"sort", "merge_sort", "runs", "num_kept", "group_by", "bounding_box"}) {
+    // These write no View that the caller gives, or have only one.
+    for (const char* name : {"sort", "merge_sort", "runs", "num_kept", "group_by", "bounding_box",
+                             "cell_list", "neighbor_list"}) {
       if (call.name == name) return;
     }
     Data data(1000);
@@ -261,8 +262,8 @@ TEST_CASE("an array that is written and overlaps another argument is refused bef
 
 TEST_CASE("an index type too small for n is an error") {
   for_each_call([](const PublicCall& call) {
-    for (const char* name :
-         {"sort_permutation", "bin", "digit_histogram", "group_count", "spatial_sort", "regroup"}) {
+    for (const char* name : {"sort_permutation", "bin", "digit_histogram", "group_count",
+                             "spatial_sort", "regroup", "cell_list", "neighbor_list"}) {
       if (call.name != name) continue;
       Data data(1);
       data.n = (Size{1} << 31) + 1;

@@ -194,6 +194,24 @@ void check_bins_and_reductions(Size n) {
   }
 }
 
+/// Places of 1024 particles each, two radii apart.
+struct Heaps {
+  KOKKOS_FUNCTION Kokkos::Array<double, 3> operator()(Size i) const {
+    const Size heap = i / 1024;
+    return {{0, 2 * static_cast<double>(heap), 0}};
+  }
+};
+
+/// Whether entry k of their list is wrong. A row lists the rest of its heap, in order.
+struct WrongEntry {
+  binnacle::NeighborList<Memory> list;
+  KOKKOS_FUNCTION void operator()(Size k, Size& count) const {
+    const Size i = k / 1023;
+    const Size j = i / 1024 * 1024 + k % 1023;
+    count += list.offsets(i) != i * 1023 || list.indices(k) != (j < i ? j : j + 1) ? 1 : 0;
+  }
+};
+
 }  // namespace
 
 TEST_CASE("the checks of large sizes pass at a small one") {
@@ -212,6 +230,17 @@ TEST_CASE("bin and permute and the reductions past 2^31 and 2^32 elements") {
   if (!large_tests_run("84 GB")) return;
   for (const Size n : {(Size{1} << 31) + 1, (Size{1} << 32) - 2, (Size{1} << 32) + 1})
     check_bins_and_reductions(n);
+}
+
+TEST_CASE("a neighbor list past 2^32 entries") {
+  if (!large_tests_run("19 GB")) return;
+  const Size n = Size{4101} * 1024;
+  binnacle::NeighborList<Memory> list;
+  binnacle::neighbor_list(Exec(), binnacle::computed(n, Heaps{}), binnacle::Box<3>{}, 1, list);
+  REQUIRE(static_cast<Size>(list.indices.size()) == n * 1023);
+  Size wrong = 0;
+  Kokkos::parallel_reduce(Range(0, n * 1023), WrongEntry{list}, wrong);
+  REQUIRE(wrong == 0);
 }
 
 TEST_CASE("long sorts on two instances at once") {

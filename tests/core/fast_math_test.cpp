@@ -2,6 +2,7 @@
 // so they make and compare their special values as integers.
 #include "binnacle/group/group_reduce.hpp"
 #include "binnacle/mesh/deposit.hpp"
+#include "binnacle/search/neighbor_list.hpp"
 #include "binnacle/space/bounding_box.hpp"
 #include "binnacle/space/curve_keys.hpp"
 #include "support/data.hpp"
@@ -61,6 +62,10 @@ TEST_CASE("with fast math points that are not finite are still set aside") {
     const auto mass = poisoned<double>(1);
     binnacle::deposit(Exec(), points, reals(std::vector<Bits>(6, one)), grid, mass);
     REQUIRE(bits_in(mass) == std::vector{two});
+    binnacle::NeighborList<Memory> list;
+    binnacle::neighbor_list(Exec(), points, grid.box(), 0.75, list);
+    REQUIRE_HOLDS(list.offsets, std::vector<Size>{0, 1, 1, 1, 1, 1, 2});
+    REQUIRE_HOLDS(list.indices, std::vector{5, 0});
     const auto keys = poisoned<Bits>(6);
     binnacle::curve_keys(Exec(), points, grid.box(), keys);
     const Bits last = ~Bits{0};

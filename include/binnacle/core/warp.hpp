@@ -46,12 +46,14 @@
 #define BINNACLE_NO_UNROLL
 #endif
 
-// These three are for the loops over particles in which a CPU counts every instruction too. A debug
+// These are for the loops over particles in which a CPU counts every instruction too. A debug
 // build is spared the time that they take to compile.
 #define BINNACLE_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
 #ifdef NDEBUG
 #define BINNACLE_HOT KOKKOS_FORCEINLINE_FUNCTION
+#define BINNACLE_HOT_LAMBDA __attribute__((always_inline))
 #else
+#define BINNACLE_HOT_LAMBDA
 #define BINNACLE_HOT BINNACLE_INLINE
 #endif
 #if defined(NDEBUG) && !defined(BINNACLE_ON_GPU) && !defined(__NVCC__)
@@ -181,10 +183,35 @@ struct WarpOf<Kokkos::HIP> {
 template <class Exec>
 using NativeWarp = typename WarpOf<Exec>::type;
 
+/// As many floats, and as many 32-bit words, as one thread computes with at once. That is four on a
+/// CPU. They have the operators of their elements.
+#if defined(BINNACLE_ON_GPU) || defined(__SYCL_DEVICE_ONLY__)
+using FloatVector = float;
+using WordVector = std::uint32_t;
+#else
+using FloatVector = float __attribute__((vector_size(16)));
+using WordVector = std::uint32_t __attribute__((vector_size(16)));
+#endif
+
+/// `a * b + c`. A GPU fuses the two whatever the compiler's flags are, so the rounding is not
+/// fixed.
+BINNACLE_INLINE FloatVector multiply_add(FloatVector a, FloatVector b, FloatVector c) {
+#ifdef BINNACLE_ON_GPU
+  return ::fmaf(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
 template <class Word>
 BINNACLE_INLINE int count_ones(Word word) {
 #ifdef BINNACLE_ON_GPU
   return sizeof(Word) > 4 ? __popcll(word) : __popc(static_cast<unsigned>(word));
+#elif defined(__x86_64__) && !defined(__POPCNT__)
+  // The built-in function would be a call, around which a loop has to save its registers.
+  std::uint64_t sums = word - (word >> 1 & 0x5555555555555555U);
+  sums = (sums & 0x3333333333333333U) + (sums >> 2 & 0x3333333333333333U);
+  return static_cast<int>(((sums + (sums >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56);
 #else
   return __builtin_popcountll(word);
 #endif
@@ -222,6 +249,18 @@ BINNACLE_INLINE typename Warp::Mask lanes_with_same(const Warp& warp, unsigned x
   return same;
 }
 
+/// Whether `p` holds in this thread, or in another of its warp that happens to be at the same
+/// instruction. It lets threads do together what each would have to do sooner or later.
+BINNACLE_INLINE bool in_any_lane_here(bool p) {
+#if defined(__CUDA_ARCH__)
+  return __any_sync(__activemask(), p) != 0;
+#elif defined(__HIP_DEVICE_COMPILE__)
+  return __any(p) != 0;
+#else
+  return p;
+#endif
+}
+
 /// The nearest integer, with ties to even. SYCL has no llrint, and on x86 it is a library call,
 /// because it may set errno.
 BINNACLE_INLINE std::int64_t nearest_integer(double x) {
@@ -240,25 +279,29 @@ BINNACLE_INLINE std::int64_t nearest_integer(double x) {
 #endif
 }
 
+/// Returns the result of a sum or difference, and keeps a compiler with fast math from reordering
+/// that with what follows. nvcc never does.
+BINNACLE_INLINE double rounded(double x) {
+#if defined(__CUDA_ARCH__)
+#elif defined(__HIP_DEVICE_COMPILE__)
+  asm("" : "+v"(x));
+#elif defined(__x86_64__) && !defined(__SYCL_DEVICE_ONLY__)
+  asm("" : "+x"(x));
+#elif defined(__aarch64__) && !defined(__SYCL_DEVICE_ONLY__)
+  asm("" : "+w"(x));
+#else
+  const volatile double held = x;
+  x = held;
+#endif
+  return x;
+}
+
 /// `a * b`, rounded. A compiler may otherwise fuse it with an addition, and only some back ends do.
 BINNACLE_INLINE double rounded_product(double a, double b) {
 #if defined(__CUDA_ARCH__)
   return __dmul_rn(a, b);
-#elif defined(__HIP_DEVICE_COMPILE__)
-  double product = a * b;
-  asm("" : "+v"(product));
-  return product;
-#elif defined(__x86_64__) && !defined(__SYCL_DEVICE_ONLY__)
-  double product = a * b;
-  asm("" : "+x"(product));
-  return product;
-#elif defined(__aarch64__) && !defined(__SYCL_DEVICE_ONLY__)
-  double product = a * b;
-  asm("" : "+w"(product));
-  return product;
 #else
-  const volatile double product = a * b;
-  return product;
+  return rounded(a * b);
 #endif
 }
 

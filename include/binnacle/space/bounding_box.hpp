@@ -65,8 +65,8 @@ Extent<D> extent_of(Call<Exec>& call, const Positions& positions) {
   auto* totals = call.carve([&](Arena& arena) {
     return arena.take<Extent<D>>(stream_teams<Tuning>(call.exec(), points.n) + 1);
   });
-  return reduce_all<Tuning>(call, ExtentOfPoint<std::decay_t<decltype(points)>, D>{points},
-                            points.n, totals);
+  return reduce_all<Tuning, Extent<D>>(
+      call, ExtentOfPoint<std::decay_t<decltype(points)>, D>{points}, points.n, totals);
 }
 
 }  // namespace detail

@@ -105,7 +105,7 @@ class Grouping {
     const Span<const Key> given = stored.reader(call);
     if (options.sorted) check_sorted(call, given, n_);
     if (!bounded && may_be_dense)
-      range = reduce_all<Tuning>(call, RangeOfKey<Key>{given}, n_, ranges);
+      range = reduce_all<Tuning, Range>(call, RangeOfKey<Key>{given}, n_, ranges);
     if (is_dense(range)) {
       find_by_counting(given, range);
     } else {

@@ -71,7 +71,7 @@ std::optional<int> weight_exponent(Call<Exec>& call, const mpi::Communicator& co
       return arena.take<Heaviest>(stream_teams<Tuning>(call.exec(), n) + 1);
     });
     const WeightAt<decltype(reader_of(weights))> weight_at{reader_of(weights)};
-    const Heaviest own = reduce_all<Tuning>(call, weight_at, n, totals);
+    const Heaviest own = reduce_all<Tuning, Heaviest>(call, weight_at, n, totals);
     call.require(!own.invalid, "a weight on rank ", comm.rank(), " is negative or not finite");
     heaviest = own.weight;
   });
