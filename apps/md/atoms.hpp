@@ -32,8 +32,7 @@ inline Atoms fcc_lattice(int cells, double density, double temperature, std::uin
   const double spacing = std::cbrt(4 / density);
   const double side = cells * spacing;
   const double speed = std::sqrt(3 * temperature);
-  const Atoms atoms({{{0, 0, 0}}, {{side, side, side}}, {{true, true, true}}},
-                    4 * cells * cells * cells);
+  Atoms atoms({{{0, 0, 0}}, {{side, side, side}}, {{true, true, true}}}, 4 * cells * cells * cells);
   Kokkos::parallel_for(
       "md::lattice", Range(0, atoms.size()), KOKKOS_LAMBDA(int i) {
         models::Random random(seed, i / 2);

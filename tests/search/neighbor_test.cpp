@@ -17,7 +17,7 @@ using PlaceView = Kokkos::View<double* [D], Kokkos::LayoutRight, Space>;
 
 template <int D>
 PlaceView<D> view_of(const std::vector<Place<D>>& points) {
-  const PlaceView<D> view("test", points.size());
+  PlaceView<D> view("test", points.size());
   upload(view.data(), points.data(), points.size() * sizeof(Place<D>));
   return view;
 }
