@@ -169,41 +169,23 @@ struct WriteRows {
       append(*note, next);
   }
 
-  /// Each lane reads one note. The warp then takes them in turn, with a lane for each place. It
-  /// takes a few at a time, so that their reads overlap.
+  /// Each lane reads one note. The warp then takes them in turn, with a lane for each place.
   BINNACLE_INLINE void copy_together(const Warp& warp, int lane, const Row& row) const {
-    constexpr int batch = min(4, Warp::lanes);
     Entry* const to = known_global(indices) + row.begin;
     int written = 0;
     for (int note = lane; written < row.length; note += Warp::lanes) {
+      // Notes past the row's last may hold anything, but the loop below ends before them.
       PlaceSet<Index> held{};
       if (note < search.notes_per_place) held = search.notes_of(row.place)[note * search.abreast];
-      for (int holder = 0; holder < Warp::lanes && written < row.length; holder += batch) {
-        PlaceSet<Index> sets[batch];
-        int begins[batch];
-        BINNACLE_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          sets[k] = shuffle(warp, held, holder + k);
-          // Notes past the row's last may hold anything.
-          if (written == row.length) sets[k].mask = 0;
-          begins[k] = written;
-          written += count_ones(sets[k].mask);
-        }
+      for (int holder = 0; holder < Warp::lanes && written < row.length; ++holder) {
+        const PlaceSet<Index> set = shuffle(warp, held, holder);
         BINNACLE_UNROLL
         for (int first = 0; first < 32; first += Warp::lanes) {
           const int bit = first + lane;
-          const std::uint32_t own = bit < 32 ? 1U << bit : 0;
-          Entry entries[batch] = {};
-          BINNACLE_UNROLL
-          for (int k = 0; k < batch; ++k) {
-            if ((sets[k].mask & own) != 0) entries[k] = entry_for(sets[k].first + bit);
-          }
-          BINNACLE_UNROLL
-          for (int k = 0; k < batch; ++k) {
-            if ((sets[k].mask & own) != 0)
-              to[begins[k] + count_ones(sets[k].mask & (own - 1))] = entries[k];
-          }
+          if (bit < 32 && (set.mask >> bit & 1) != 0)
+            to[written + count_ones(set.mask & ((1U << bit) - 1))] = entry_for(set.first + bit);
         }
+        written += count_ones(set.mask);
       }
     }
   }
