@@ -126,9 +126,9 @@ Size check_neighbors(On& on, const Cloud<D>& cloud) {
   options.half = true;
   options.rows = cloud.size() * 2 / 3;
   binnacle::neighbor_list(on, positions, cloud.box, cloud.radius, list, options);
-  Lists half = upper_half(full);
-  half.resize(options.rows);
-  REQUIRE(first_unequal(rows_of(list), half) == -1);
+  Lists expected_half = upper_half(full);
+  expected_half.resize(options.rows);
+  REQUIRE(first_unequal(rows_of(list), expected_half) == -1);
   return length;
 }
 
@@ -142,6 +142,14 @@ void for_each_kind_of_box(const Check& check) {
   }
 }
 
+struct AddRun {
+  const Size* starts;
+  Size* total;
+  KOKKOS_FUNCTION void operator()(Size first, Size end, detail::Image /*image*/) const {
+    *total += starts[end] - starts[first];
+  }
+};
+
 /// The mean number of particles in the runs that a search looks through.
 template <int D>
 double candidates_per_search(const Cloud<D>& cloud) {
@@ -152,9 +160,7 @@ double candidates_per_search(const Cloud<D>& cloud) {
   Size total = 0;
   for (const Place<D>& point : cloud.points) {
     table.for_runs(table.wrapped(point), static_cast<float>(cloud.radius * table.per_length()),
-                   [&](Size first, Size end, const auto& /*images*/) {
-                     total += starts[end] - starts[first];
-                   });
+                   AddRun{starts.data(), &total});
   }
   return static_cast<double>(total) / static_cast<double>(cloud.size());
 }
@@ -350,15 +356,15 @@ TEST_CASE("the lanes of a warp write rows of any length together") {
   cloud.add(f.random, 60, everywhere<2>(4), everywhere<2>(1));
   cloud.add(f.random, 280, {{9, 2}}, everywhere<2>(0.6), 0.125);
   const auto positions = view_of<2>(cloud.points);
-  for (const bool half : {false, true}) {
+  for (const bool halved : {false, true}) {
     NeighborList usual;
-    binnacle::neighbor_list(Exec(), positions, cloud.box, 1, usual, {half, 400});
+    binnacle::neighbor_list(Exec(), positions, cloud.box, 1, usual, {halved, 400});
     NeighborList list;
-    binnacle::neighbor_list(f.on, positions, cloud.box, 1, list, {half, 400});
+    binnacle::neighbor_list(f.on, positions, cloud.box, 1, list, {halved, 400});
     REQUIRE(first_unequal(rows_of(list), rows_of(usual)) == -1);
     Lists expected = cloud.neighbors();
     expected.resize(400);
-    REQUIRE(first_unequal(each_sorted(rows_of(list)), half ? upper_half(expected) : expected) ==
+    REQUIRE(first_unequal(each_sorted(rows_of(list)), halved ? upper_half(expected) : expected) ==
             -1);
   }
 }
