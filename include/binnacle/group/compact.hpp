@@ -19,9 +19,7 @@ Count compact_by_list(Call<Exec>& call, const Keep& keep, Count n, const MovingF
   const auto [indices, selection] =
       call.carve(describe, mover.bytes_within(call.room_above(describe)));
   const typename Call<Exec>::Hold hold(call);
-  const Count* const count = selection.count(call, keep);
-  selection.write(call, indices);
-  const Count kept = call.fetch(count);
+  const Count kept = call.fetch(selection.list(call, keep, indices));
   mover.carve();
   if (kept == n) return kept;
   mover.run({AnyIndices::of_array(indices.data), {}, {kept}});
@@ -59,9 +57,7 @@ std::int64_t select(On&& on, const Keep& keep, const Indices& indices) {
   require_apart(call, "indices", indices, "keep", keep);
   const auto selection =
       call.carve([&](Arena& arena) { return Selection<TuningOf<On>>(call.exec(), arena, n); });
-  const Count* const count = selection.count(call, reader_of(as_integers(keep)));
-  selection.write(call, span_of(indices));
-  return call.fetch(count);
+  return call.fetch(selection.list(call, reader_of(as_integers(keep)), span_of(indices)));
 }
 
 /// Moves the rows whose flag is true to the front of the fields, and keeps their order. The other

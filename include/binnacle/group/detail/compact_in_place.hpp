@@ -8,6 +8,7 @@
 
 #include "binnacle/group/detail/move_columns.hpp"
 #include "binnacle/partition/detail/compact.hpp"
+#include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
 

@@ -10,6 +10,7 @@
 #include "binnacle/group/detail/reproducible.hpp"
 #include "binnacle/partition/detail/compact.hpp"
 #include "binnacle/sort/detail/short_radix.hpp"
+#include "binnacle/team/detail/scan_in_place.hpp"
 
 namespace binnacle::detail {
 
@@ -110,17 +111,19 @@ BINNACLE_INLINE void read_ahead(const Computed<StoringKeys<Keys>>& keys, Count i
   for (int k = 0; k < HostTuning::Stream::items; k += 2) read_ahead(keys.f.keys.ids, i + k);
 }
 
-/// Copies the offsets and the number of movers out of temporaries that the move will reuse.
-template <class Offsets>
+/// Copies the offsets out of a temporary that the move will reuse. It is a side job of a Selection.
+template <class Shape, class Offsets>
 struct CopyOffsets {
-  const unsigned* starts;
+  Span<const unsigned> starts;
   Count stray;
   Offsets offsets;
-  const Count* movers;
-  Count* count;
-  BINNACLE_INLINE void operator()(Count bin) const {
-    if (bin == 0) *count = *movers;
-    offsets(bin) = static_cast<typename Offsets::value_type>(starts[min(bin, stray)]);
+  Count num_bins;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team) const {
+    for (Count bin = Count{team.league_rank()} * Shape::threads + team.team_rank(); bin <= num_bins;
+         bin += Count{team.league_size()} * Shape::threads)
+      offsets(bin) = static_cast<typename Offsets::value_type>(starts(min(bin, stray)));
   }
 };
 
@@ -178,17 +181,17 @@ class MoverSort {
                 Ones<unsigned>{}, Table<unsigned>::packed(starts_, stray_ + 1, 1), Sum{}, false);
     scan_in_place<Tuning>(call, starts_, stray_ + 1);
 
-    const RowCount movers{n_, selection_.count(call, IsMover<Key>{keys_, {starts_}})};
-    call.for_each("offsets", num_bins + 1,
-                  CopyOffsets<Offsets>{starts_, stray_, offsets, movers.actual, count});
-    selection_.write(call, Span<Index>{places});
+    const RowCount movers{n_, count};
+    selection_.list(
+        call, IsMover<Key>{keys_, {starts_}}, Span<Index>{places}, count,
+        CopyOffsets<typename Tuning::Stream, Offsets>{{starts_}, stray_, offsets, num_bins});
 
     AnyBuffers buffers = buffers_;
     buffers.values = {{places}, {sources}, buffers.values.spare, Buffer::input};
     buffers.keys_wanted = false;
     sort_.run(call, buffers, order_of_ids<Key>(max<Count>(stray_, 1)), movers,
               PendingKeys<KeyOfMover<Key, Index>>{{keys_, {places}}});
-    return {AnyIndices::of_array(sources), AnyIndices::of_array(places), {n_, count}};
+    return {AnyIndices::of_array(sources), AnyIndices::of_array(places), movers};
   }
 
  private:

@@ -1,5 +1,5 @@
 // A stable selection of some of the indices [0, n). One launch counts the chosen indices of each
-// team, a scan adds the counts up, and another launch writes the result.
+// team. In a second, each team adds up the counts of the earlier ones, and writes its part.
 //
 // A `Select` has two members. `chosen(i)` says whether index i is chosen. `write(rank, i)` is
 // called for each chosen index, with the number of chosen ones before it. Only the last launch
@@ -7,7 +7,7 @@
 #pragma once
 
 #include "binnacle/core/span.hpp"
-#include "binnacle/team/detail/scan_in_place.hpp"
+#include "binnacle/team/detail/tuning.hpp"
 
 namespace binnacle::detail {
 
@@ -99,28 +99,27 @@ BINNACLE_INLINE int rank_chosen(const Team& team, typename TeamScan<Shape, int>:
   return scanned.total;
 }
 
-/// The kernel that counts or, with `Write`, the one that writes.
-template <class Tuning, class Select, bool Write>
-struct Compact {
+/// Collective. The sum of the counts of the first `teams` teams.
+template <class Shape, class Team>
+BINNACLE_INLINE Count add_up_counts(const Team& team,
+                                    typename TeamScan<Shape, Count>::Scratch& scratch,
+                                    Span<const Count> counts, Count teams) {
+  Count own = 0;
+  for (Count i = team.team_rank(); i < teams; i += Shape::threads) own += counts(i);
+  return TeamScan<Shape, Count>::run(team, scratch, own).total;
+}
+
+template <class Tuning, class Select>
+struct CountChosen {
   using Shape = typename Tuning::Stream;
   using Scratch = typename TeamScan<Shape, int>::Scratch;
   Select select;
   Count n;
-  /// One entry per team: its count, and after the scan the count of all earlier teams.
+  /// One entry per team.
   Count* counts;
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
-    if constexpr (Write) {
-      write(team, scratch);
-    } else {
-      count(team, scratch);
-    }
-  }
-
- private:
-  template <class Team>
-  BINNACLE_INLINE void count(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
     int own = 0;
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int size) {
@@ -130,15 +129,54 @@ struct Compact {
     if (thread == 0) counts[team.league_rank()] = total;
     barrier<Shape>(team);
   }
+};
+
+/// One team finds the number of chosen indices, for a caller that needs it before they are written.
+template <class Tuning>
+struct TotalOfChosen {
+  using Shape = typename Tuning::Stream;
+  using Scratch = typename TeamScan<Shape, Count>::Scratch;
+  const Count* counts;
+  Count teams;
+  Count* total;
 
   template <class Team>
-  BINNACLE_INLINE void write(const Team& team, Scratch& scratch) const {
-    Count rank = counts[team.league_rank()];
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    const Count sum = add_up_counts<Shape>(team, scratch, {counts}, teams);
+    if (team.team_rank() == 0) *total = sum;
+  }
+};
+
+/// A short job that the teams of WriteChosen share, which spares it a launch of its own.
+struct NoSideJob {
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& /*team*/) const {}
+};
+
+template <class Tuning, class Select, class SideJob>
+struct WriteChosen {
+  using Shape = typename Tuning::Stream;
+  struct Scratch {
+    typename TeamScan<Shape, Count>::Scratch earlier;
+    typename TeamScan<Shape, int>::Scratch tile;
+  };
+  Select select;
+  Count n;
+  const Count* counts;
+  Count* total;
+  SideJob side_job;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    side_job(team);
+    Count rank = add_up_counts<Shape>(team, scratch.earlier, {counts}, team.league_rank());
     for_tiles_of_share<Shape>(team, n, [&](Count begin, int size) {
-      rank += rank_chosen<Shape>(team, scratch, select, begin, size,
+      rank += rank_chosen<Shape>(team, scratch.tile, select, begin, size,
                                  [&](int k, int at) { select.write(rank + k, begin + at); });
       barrier<Shape>(team);
     });
+    if (team.team_rank() == 0 && team.league_rank() == team.league_size() - 1) *total = rank;
+    barrier<Shape>(team);
   }
 };
 
@@ -147,41 +185,55 @@ class Compaction {
  public:
   template <class Exec>
   Compaction(const Exec& exec, Arena& arena, Count n)
-      : n_(n), teams_(stream_teams<Tuning>(exec, n)), counts_(arena.take<Count>(teams_ + 1)) {}
+      : n_(n),
+        teams_(teams_for(exec, n)),
+        counts_(arena.take<Count>(teams_)),
+        total_(arena.take<Count>(1)) {}
 
   /// A compaction of `n` indices that shares this one's memory. `n` must not exceed this one's.
   template <class Exec>
   Compaction of_size(const Exec& exec, Count n) const {
     Compaction smaller = *this;
     smaller.n_ = n;
-    smaller.teams_ = stream_teams<Tuning>(exec, n);
+    smaller.teams_ = teams_for(exec, n);
     return smaller;
   }
 
-  /// Returns where, on the device, the number of chosen indices will be.
   template <class Exec, class Select>
-  const Count* start_count(const Call<Exec>& call, const Select& select) const {
-    call.teams("count", teams_, Compact<Tuning, Select, false>{select, n_, counts_});
-    scan_in_place<Tuning>(call, counts_, teams_);
-    return counts_ + teams_;
+  void start_count(const Call<Exec>& call, const Select& select) const {
+    call.teams("count", teams_, CountChosen<Tuning, Select>{select, n_, counts_});
   }
 
   /// The number of chosen indices. Fences.
   template <class Exec, class Select>
   Count count(const Call<Exec>& call, const Select& select) const {
-    return call.fetch(start_count(call, select));
+    start_count(call, select);
+    call.teams("total", 1, TotalOfChosen<Tuning>{counts_, teams_, total_});
+    return call.fetch(total_);
   }
 
-  /// `select` must choose the indices that were counted.
-  template <class Exec, class Select>
-  void write(const Call<Exec>& call, const Select& select) const {
-    call.teams("compact", teams_, Compact<Tuning, Select, true>{select, n_, counts_});
+  /// `select` must choose the indices that were counted. Returns where, on the device, their number
+  /// will be. That is `total`, unless it is null.
+  template <class Exec, class Select, class SideJob = NoSideJob>
+  const Count* write(const Call<Exec>& call, const Select& select, Count* total = nullptr,
+                     const SideJob& side_job = {}) const {
+    if (total == nullptr) total = total_;
+    call.teams("compact", teams_,
+               WriteChosen<Tuning, Select, SideJob>{select, n_, counts_, total, side_job});
+    return total;
   }
 
  private:
+  // Even with no indices, one team has to store the total.
+  template <class Exec>
+  static Count teams_for(const Exec& exec, Count n) {
+    return max<Count>(1, stream_teams<Tuning>(exec, n));
+  }
+
   Count n_;
   Count teams_;
   Count* counts_;
+  Count* total_;
 };
 
 /// Lists the rows whose flag is set.
@@ -193,15 +245,12 @@ class Selection {
       : choices_{arena.take<std::uint8_t>(ceil_div<Count>(n, 8) * 8)},
         compaction_(exec, arena, n) {}
 
-  /// Returns where, on the device, their number will be.
-  template <class Exec, class Keep>
-  const Count* count(const Call<Exec>& call, const Keep& keep) const {
-    return compaction_.start_count(call, StoreChoices<Keep>{keep, choices_});
-  }
-
-  template <class Exec, class Indices>
-  void write(const Call<Exec>& call, const Indices& indices) const {
-    compaction_.write(call, ListChoices<Indices>{choices_, indices});
+  /// The result and the last two arguments are those of Compaction::write().
+  template <class Exec, class Keep, class Indices, class SideJob = NoSideJob>
+  const Count* list(const Call<Exec>& call, const Keep& keep, const Indices& indices,
+                    Count* total = nullptr, const SideJob& side_job = {}) const {
+    compaction_.start_count(call, StoreChoices<Keep>{keep, choices_});
+    return compaction_.write(call, ListChoices<Indices>{choices_, indices}, total, side_job);
   }
 
  private:
