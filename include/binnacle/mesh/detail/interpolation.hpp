@@ -60,6 +60,18 @@ struct Interpolation {
     double slopes[D];
   };
 
+  struct Located {
+    Point<D> point;
+    Footing<D> footing;
+    bool found;
+  };
+
+  BINNACLE_HOT Located locate(Count i) const {
+    Located located{points(i), {}, false};
+    located.found = mesh.locate(located.point, located.footing);
+    return located;
+  }
+
   template <int Width, int Step, Components Form, class Tables>
   BINNACLE_HOT void run(const Share& share, const Tables& tables) const {
     constexpr bool exact = Form == Components::any_reproducibly;
@@ -68,13 +80,18 @@ struct Interpolation {
     const int components = exact || Form == Components::any ? layout.components : abreast;
     const Count field_stride = neighbors ? 1 : layout.component_stride;
     const Count result_stride = neighbors ? 1 : results.table.component_stride;
+    // A CPU locates each particle one turn early. That work then overlaps with the sums of the
+    // particle before, which would otherwise wait for it.
+    constexpr bool early = Step == 1;
+    [[maybe_unused]] Located next{};
+    if (early && share.begin < share.end) next = locate(share.begin);
     for (Count i = share.begin; i < share.end; i += Step) {
       if constexpr (Points::repeatable && Step > 1)
         points.read_ahead(min(i + 2 * Step, share.end - 1));
       T* const row = known_global(results.table.data) + i * results.table.row_stride;
-      const Point<D> point = points(i);
-      Footing<D> footing;
-      if (!BINNACLE_LIKELY(mesh.locate(point, footing))) {
+      const auto [point, footing, found] = early ? next : locate(i);
+      if (early && BINNACLE_LIKELY(i + 1 < share.end)) next = locate(i + 1);
+      if (!BINNACLE_LIKELY(found)) {
         const Sums nothing[1] = {};
         for (int c = 0; c < components; ++c) put(row + c * result_stride, 0, nothing);
         continue;
