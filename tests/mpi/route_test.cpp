@@ -98,6 +98,21 @@ TEST_CASE("very wide rows move a part at a time") {
                 }));
 }
 
+TEST_CASE("very wide rows with a gap after each stay in runs and leave the gaps alone") {
+  const Size n = 10;
+  const Size pitch = 50'001;
+  std::vector<int> destinations(n, world().rank());
+  destinations[0] = -1;
+  Plan plan;
+  mpi::route(Exec(), world(), to_device(destinations), plan);
+  const auto words = to_device(tabulate(n * pitch, [](Size i) { return i; }));
+  const Kokkos::LayoutStride with_gaps(n, pitch, pitch - 1, 1);
+  plan.forward(Exec(), Kokkos::View<Size**, Kokkos::LayoutStride>(words.data(), with_gaps));
+  REQUIRE_HOLDS(binnacle::head(words, (n - 1) * pitch), tabulate((n - 1) * pitch, [&](Size i) {
+                  return i % pitch == pitch - 1 ? i : i + pitch;
+                }));
+}
+
 TEST_CASE("the rows that stay shift both ways in place through a small temporary") {
   // The rows are so wide that the temporary holds a small part of them.
   const Size n = on_gpu ? 1 << 17 : 4096 * Exec().concurrency();

@@ -9,21 +9,25 @@
 
 namespace binnacle::detail {
 
-/// Says how many columns from `first` on make up whole rows with no gap between them, both where
-/// they are read and where they are written. It is 0 if there is a gap.
-inline std::size_t count_dense_columns(const std::vector<Column>& columns, std::size_t first) {
+/// The columns from some first one up to `end` have no gap between them, both where they are read
+/// and where they are written. They are `dense` if they make up whole rows.
+struct AdjacentColumns {
+  std::size_t end;
+  bool dense;
+};
+
+inline AdjacentColumns find_adjacent(const std::vector<Column>& columns, std::size_t first) {
   const Column& row = columns[first];
-  Count bytes = 0;
-  for (std::size_t c = first; c < columns.size() && row.from_stride == row.to_stride; ++c) {
-    const Column& column = columns[c];
+  Count bytes = row.bytes;
+  std::size_t end = first + 1;
+  for (; end < columns.size() && bytes < row.from_stride; bytes += columns[end++].bytes) {
+    const Column& column = columns[end];
     if (column.from != row.from + bytes || column.to != row.to + bytes ||
         column.from_stride != row.from_stride || column.to_stride != row.to_stride) {
       break;
     }
-    bytes += column.bytes;
-    if (bytes == row.from_stride) return c + 1 - first;
   }
-  return 0;
+  return {end, bytes == row.from_stride && bytes == row.to_stride};
 }
 
 /// An array whose rows have no gaps between them.

@@ -21,17 +21,19 @@ class Stayers {
   /// Moves `words`, but for the list's entries that are `repeated`.
   Stayers(const Call<Exec>& call, const ExchangePlan& plan, bool forward, const FieldList& list,
           const std::vector<bool>& repeated, const std::vector<RowWord>& words)
-      : call_(call), plan_(plan), forward_(forward), list_(list) {
+      : call_(call), plan_(plan), forward_(forward), list_(list), in_place_(list, {}) {
+    std::vector<RowWord> in_place;
     for (const RowWord& word : words) {
       if (!word.is_adapted() && repeated[word.source]) continue;
-      const bool in_place = word.is_adapted() || list.entries[word.source].in_place();
-      (in_place ? in_place_ : from_to_).push_back(word);
+      const bool has_one_place = word.is_adapted() || list.entries[word.source].in_place();
+      (has_one_place ? in_place : from_to_).push_back(word);
     }
+    in_place_ = Record(list, std::move(in_place));
   }
 
   /// The least bytes that the temporary needs, and the most that it can use.
-  Count least_bytes() const { return rows_at_once() * Record(list_, in_place_).widest(); }
-  Count most_bytes() const { return rows_at_once() * Record(list_, in_place_).bytes(); }
+  Count least_bytes() const { return rows_at_once() * in_place_.widest(); }
+  Count most_bytes() const { return rows_at_once() * in_place_.bytes(); }
 
   /// The temporary must have the least bytes for these words, or for more words than these.
   void move(char* temporary, Count bytes) const {
@@ -42,7 +44,7 @@ class Stayers {
     move_columns<Tuning>(call_, columns_of(words), rows(0, size()));
     if (rows_at_once() == 0) return;
 
-    words = in_place_;
+    words = in_place_.words();
     const std::vector<DenseRows> dense = take_dense(words);
     for_shifts(size(), [&](const RowMap& map, bool last_first) {
       move_runs(dense, map, forward_, last_first);
@@ -82,12 +84,10 @@ class Stayers {
     std::vector<DenseRows> dense;
     std::vector<RowWord> others(words.begin() + size_of(columns), words.end());
     for (std::size_t c = 0; c < columns.size();) {
-      const std::size_t count = count_dense_columns(columns, c);
-      if (count == 0) {
-        others.push_back(words[c++]);
-      } else {
-        dense.push_back({columns[c].from, columns[c].to, columns[c].to_stride});
-        c += count;
+      const AdjacentColumns adjacent = find_adjacent(columns, c);
+      if (adjacent.dense) dense.push_back({columns[c].from, columns[c].to, columns[c].to_stride});
+      for (; c < adjacent.end; ++c) {
+        if (!adjacent.dense) others.push_back(words[c]);
       }
     }
     words = others;
@@ -96,11 +96,10 @@ class Stayers {
 
   /// The rows that the temporary holds. It is 0 if nothing has to move in place.
   Count rows_at_once() const {
-    if (in_place_.empty()) return 0;
+    if (in_place_.words().empty()) return 0;
     if (plan_.kind != ExchangePlan::route) return size();
     const Count cached = Tuning::for_host ? Count{call_.exec().concurrency()} << 18 : 12 << 20;
-    return min(ceil_div(cached, Record(list_, in_place_).bytes()),
-               max(plan_.still[0], size() - plan_.still[1]));
+    return min(ceil_div(cached, in_place_.bytes()), max(plan_.still[0], size() - plan_.still[1]));
   }
 
   /// The map of `count` stayers, from the stayer `first` on.
@@ -132,7 +131,7 @@ class Stayers {
   bool forward_;
   const FieldList& list_;
   std::vector<RowWord> from_to_;
-  std::vector<RowWord> in_place_;
+  Record in_place_;
 };
 
 }  // namespace binnacle::detail
