@@ -61,6 +61,21 @@ TEST_CASE("hdf5: the calls on sets name their phases and what they refuse") {
   CHECK_THROWS_WITH(hdf5::write_set(copy, sorted), mentions("written already"));
 }
 
+TEST_CASE("hdf5: a sort and its check both refuse a region or a weight") {
+  const TemporaryFolder folder;
+  const hdf5::File file = small_file(folder);
+  const hdf5::Set& set = file.sets()[0];
+  hdf5::SetOptions cropped;
+  cropped.region = {0, 1, 0, 1, 0, 1};
+  hdf5::SetOptions weighted;
+  weighted.weight = "mass";
+  const auto refusal = mentions("binnacle::hdf5::sort_set: takes no region and no weight");
+  for (const hdf5::SetOptions& options : {cropped, weighted}) {
+    CHECK_THROWS_WITH(hdf5::check_sort_set(file, set, options), refusal);
+    CHECK_THROWS_WITH(hdf5::sort_set(Exec(), file, set, options), refusal);
+  }
+}
+
 TEST_CASE("hdf5: bytes are kept as safe as a copy and can be named later") {
   const TemporaryFolder folder;
   const hdf5::File file = small_file(folder);

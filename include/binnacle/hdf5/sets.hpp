@@ -182,7 +182,7 @@ BinnedSet bin_set(const Kokkos::DefaultExecutionSpace& exec, const File& file, c
                   const SetOptions& options = {});
 
 /// Checks a call of sort_set() ahead of time. It throws Error if the set has no such level, or
-/// cannot fit in memory.
+/// cannot fit in memory, and std::invalid_argument for options that sort_set() refuses.
 ///
 /// It reads no particles, so a program can refuse a file before it works on the first set. It is
 /// collective over MPI.

@@ -211,8 +211,6 @@ Order::Order(const Exec& on, File from, Set of, SetOptions with, Purpose purpose
     : exec(on), file(std::move(from)), set(std::move(of)), options(std::move(with)) {
   const bool is_for_cells = purpose == Purpose::cells;
   const Call<Exec> call(is_for_cells ? "hdf5::bin_set" : "hdf5::sort_set", exec);
-  call.require(is_for_cells || (options.region.empty() && options.weight.empty()),
-               "takes no region and no weight");
   index.curve = options.curve;
   index.level = level_of(set, options);
   NewKeys keys = read_keys(call, *this, is_for_cells && set.has(Role::alive));

@@ -57,6 +57,8 @@ void forward_from_host(const Order& order, std::byte* rows, std::size_t row_byte
 void check_sort_set(const File& file, const Set& set, const SetOptions& options) {
   detail::Input& input = *detail::Input::of(file);
   const std::size_t index = detail::checked_index_of(file, set, "sort_set");
+  binnacle::detail::require(options.region.empty() && options.weight.empty(),
+                            "binnacle::hdf5::sort_set", "takes no region and no weight");
   std::size_t widest = 0;
   input.ranks().together([&] {
     detail::in_context("cannot read " + set.path, [&] {
