@@ -1,6 +1,5 @@
-// The curve keys of morton.hpp and hilbert.hpp, which a CPU takes several bits at a time from
-// tables. A GPU computes them. These tables must stay out of its code: nvcc 12.9 silently leaves
-// them zero.
+// The curve keys of morton.hpp and hilbert.hpp, taken several bits at a time from tables. A table
+// that a GPU reads must have no constructor, because nvcc 12.9 then silently leaves it zero.
 //
 // A Hilbert key is made from the Morton key of the same cell, from the top down. At each level the
 // curve turns the sub-cube below, so the lower bits of the coordinates are exchanged and mirrored.
@@ -19,9 +18,10 @@ struct HilbertTable {
   /// The number of ways to exchange and mirror the axes.
   static constexpr int states = D == 2 ? 8 : 48;
   /// Both the index and the entry have a state above their six bits. The first state is 0.
-  std::uint16_t steps[states << bits] = {};
+  std::uint16_t steps[states << bits];
 
-  constexpr HilbertTable() {
+  BINNACLE_INLINE static constexpr HilbertTable make() {
+    HilbertTable table{};
     std::uint16_t levels[states << D] = {};
     fill_levels(levels);
     for (unsigned index = 0; index < states << bits; ++index) {
@@ -32,8 +32,9 @@ struct HilbertTable {
         turned |= (entry & digit_mask) << shift;
         state = entry >> D;
       }
-      steps[index] = static_cast<std::uint16_t>(state << bits | turned);
+      table.steps[index] = static_cast<std::uint16_t>(state << bits | turned);
     }
+    return table;
   }
 
  private:
@@ -42,7 +43,7 @@ struct HilbertTable {
 
   /// Fills a table like `steps` for a single level. Here a state is what the turns so far make of
   /// the corners of a cube: bit c of its word for an axis is that coordinate of corner c.
-  static constexpr void fill_levels(std::uint16_t* levels) {
+  BINNACLE_INLINE static constexpr void fill_levels(std::uint16_t* levels) {
     std::uint32_t known[states] = {};
     for (int axis = 0; axis < D; ++axis) {
       for (int corner = 0; corner < corners; ++corner)
@@ -73,7 +74,7 @@ struct HilbertTable {
 /// The Hilbert key of the cell that has this Morton key.
 template <int D, class Key>
 BINNACLE_INLINE Key hilbert_of_morton(Key morton) {
-  static constexpr HilbertTable<D> table;
+  static constexpr HilbertTable<D> table = HilbertTable<D>::make();
   constexpr int bits = HilbertTable<D>::bits;
   constexpr unsigned mask = (1U << bits) - 1;
   Key gray = 0;
@@ -125,11 +126,7 @@ template <class Key, int D>
 BINNACLE_APART Key hilbert_of_cell(std::uint32_t first, std::uint32_t second, std::uint32_t last) {
   std::uint32_t cell[D] = {first, second};
   cell[D - 1] = last;
-#ifdef BINNACLE_ON_GPU
-  return hilbert_key<Key>(cell);
-#else
   return hilbert_of_morton<D>(morton_of_cell<Key>(cell));
-#endif
 }
 
 }  // namespace binnacle::detail
