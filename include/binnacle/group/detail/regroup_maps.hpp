@@ -132,9 +132,9 @@ struct IsMover {
   RowKeys<Key> keys;
   Span<unsigned> starts;
   BINNACLE_INLINE bool operator()(Count i) const {
-    const Count key = keys(i);
-    // Both starts are read at once, which || would forbid.
-    return (int{i < starts(key)} | int{i >= starts(key + 1)}) != 0;
+    // A row before its bin's start wraps around to a large number, so one comparison serves.
+    const unsigned* const start = &starts(keys(i));
+    return static_cast<unsigned>(i) - start[0] >= start[1] - start[0];
   }
 };
 
