@@ -193,7 +193,10 @@ struct RowCount {
 template <class T>
 union Slot {
   T value;
-  BINNACLE_INLINE Slot() {}
+  /// An empty one is zero. If it were undefined, and then filled only under a condition, a GPU's
+  /// compiler would keep its registers free from the start of the kernel.
+  WordOf<T> zeros[words_in<T>];
+  BINNACLE_INLINE Slot() : zeros{} {}
   BINNACLE_INLINE Slot(const T& from) : value(from) {}
 };
 
