@@ -42,6 +42,15 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
   });
   check("every scale", [&](Size) { return random() >> random() % 64; });
   check("pairs that differ in the last bit", [&](Size i) { return Random(i / 2)() ^ (i % 2); });
+  check("threes that are nearly equal", [&](Size i) { return Random(i / 3)() ^ random() % 3; });
+  check("pairs at every distance", [&](Size i) {
+    const Key distance = random();
+    return Random(i / 2)() + (i % 2 == 0 ? distance >> random() % 64 : 0);
+  });
+  check("even clusters with wide gaps",
+        [&](Size) { return Random(random() % (n / 300 + 1))() + (random() >> 18); });
+  check("a few keys beyond both ends of a narrow range",
+        [&](Size i) { return i % 5000 == 0 ? random() : (Key{5} << 50) + (random() >> 24); });
   for (const Size period : {2, 64, 4096}) {
     check("small keys where a regular sample would fall",
           [&](Size i) { return i % period == 0 ? random() % 99 : random(); });
@@ -55,7 +64,7 @@ TUNED_TEST_CASE("sort_by_key on keys that would fool the adaptive sort") {
 }
 
 TEST_CASE("sort_by_key splits twice with the usual tuning") {
-  static constexpr Size n = (detail::SortTuning<Usual>::bucket_mean_limit + 1)
+  static constexpr Size n = (detail::SortTuning<Usual>::one_level_mean_limit + 1)
                             << detail::PartitionTuning<Usual>::digit_bits;
   // A third of the keys are one of a few. The others come about twice each, which shows stability.
   const auto key_of = [](Size i) {

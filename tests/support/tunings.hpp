@@ -54,12 +54,18 @@ struct SortTuning<test::TinyTuning<Warp, Threads>> {
   using ShortPassShape = Tile;
   using ShortestPassShape = Shape<Warp, Threads, 2>;
   static constexpr int look_back_window = 2;
-  using BucketShape = Tile;
+  using BucketShape = Shape<Warp, Threads, ceil_div(Tile::items, 2) * 2>;
+  static constexpr int bucket_batch = 2;
+  static constexpr int bucket_merge_items = Tile::items;
+  using SampleShape = Tile;
   // Few samples and a high mean make buckets that outgrow their tile, as a misleading sample would.
   static constexpr Count bucket_target = Tile::tile / 2;
-  static constexpr Count bucket_limit = Tile::tile;
+  static constexpr Count bucket_limit = BucketShape::tile;
   static constexpr Count bucket_mean_limit = 2 * Tile::tile;
+  static constexpr Count one_level_mean_limit = bucket_mean_limit;
   static constexpr int samples_per_bucket = 2;
+  static constexpr Count vast_segment = 30 * Tile::tile;
+  static constexpr unsigned crowded_bin = 3;
   static constexpr unsigned fullest_bin = 4;
   static constexpr int most_radix_passes = 4;
   template <int Bytes>

@@ -319,6 +319,17 @@ BINNACLE_INLINE Word opaque(Word word) {
 #endif
 }
 
+/// Returns `x`, but keeps a GPU's compiler from moving what is computed from it out of a loop. It
+/// would otherwise hold all those results in registers, for a loop that usually runs once.
+BINNACLE_INLINE int not_hoisted(int x) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+r"(x));
+#elif defined(__HIP_DEVICE_COMPILE__)
+  asm volatile("" : "+v"(x));
+#endif
+  return x;
+}
+
 /// Reads a word that another team may be writing. Kokkos's atomic_load is a compare-and-swap loop.
 template <class Word>
 BINNACLE_INLINE Word polled_load(const Word* address) {

@@ -40,6 +40,22 @@ BINNACLE_INLINE void barrier([[maybe_unused]] const Team& team) {
   if constexpr (Shape::threads > 1) team.team_barrier();
 }
 
+/// Stands in for a team in a rare path of a loop. It keeps a GPU's compiler from computing what
+/// that path needs of the thread's rank ahead of the loop, where it would take registers from all
+/// paths.
+template <class Team>
+class TeamInLoop {
+ public:
+  BINNACLE_INLINE explicit TeamInLoop(const Team& team)
+      : team_(team), rank_(not_hoisted(team.team_rank())) {}
+  BINNACLE_INLINE int team_rank() const { return rank_; }
+  BINNACLE_INLINE void team_barrier() const { team_.team_barrier(); }
+
+ private:
+  const Team& team_;
+  int rank_;
+};
+
 /// Calls `body(item, position)` for this thread's positions below `count` of a tile. The positions
 /// are striped, so that neighbouring threads read neighbouring memory. With 3 threads of 2 items:
 ///

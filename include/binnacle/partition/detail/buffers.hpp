@@ -55,6 +55,7 @@ struct Move {
     if constexpr (ValueSpan::words > 0) {
       constexpr int per_line = max<int>(1, 128 / (sizeof(Word) * ValueSpan::words));
       if (values_from.data == nullptr) return;
+      BINNACLE_NO_UNROLL
       for (int i = thread * per_line; i < count; i += threads * per_line) {
         prefetch(&values_from(begin + i, 0));
       }

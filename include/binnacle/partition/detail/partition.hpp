@@ -26,6 +26,9 @@ struct PartitionCount {
     typename Digits::Scratch digits;
     typename TeamScan<Shape, Count>::Scratch scan;
     typename TeamScan<Shape, SeenBits>::Scratch seen;
+    /// For the scan of a segment: the sums of the parts of its columns, and those of the columns.
+    Count part_sums[Shape::threads];
+    Count sizes[radix];
     bool last;
   };
 
@@ -107,8 +110,7 @@ struct PartitionCount {
     }
     histogram.finish(team);
     for (int digit = thread; digit < fan; digit += Shape::threads) {
-      polled_store<Count>(&tables.chunk_offsets[record.chunk_entry + digit],
-                          histogram.count(digit));
+      polled_store(&tables.chunk_offsets[record.chunk_entry + digit].count, histogram.count(digit));
     }
     policy.template report<Shape>(team, scratch.seen, seen);
   }
@@ -116,13 +118,14 @@ struct PartitionCount {
   // Turns the counts of a segment's chunks into offsets, and finds where its buckets begin.
   template <class Team>
   BINNACLE_INLINE void scan(const Team& team, Scratch& scratch, const Segment& segment) const {
+    scan_columns(team, scratch, segment);
     constexpr int share = ceil_div(radix, Shape::threads);
     const int first = team.team_rank() * share;
     Count sizes[share] = {};
     Count total = 0;
     BINNACLE_UNROLL
     for (int i = 0; i < share; ++i) {
-      if (first + i < segment.fan) sizes[i] = scan_column(segment, first + i);
+      if (first + i < segment.fan) sizes[i] = scratch.sizes[first + i];
       total += sizes[i];
     }
     Count start = segment.begin + TeamScan<Shape, Count>::run(team, scratch.scan, total).before;
@@ -135,23 +138,56 @@ struct PartitionCount {
     }
   }
 
-  // Turns one digit's counts into offsets, and returns their sum. Reading many at once hides the
-  // latency.
-  BINNACLE_INLINE Count scan_column(const Segment& segment, int digit) const {
-    constexpr int batch = 16;
-    const int chunks = segment.chunks;
+  /// The counts that a thread reads at once, which hides the latency.
+  static constexpr int batch = 24;
+
+  // Turns each digit's counts into offsets, and notes their sum. With a small fan, several threads
+  // share a column, and each takes a part of its chunks. Ends in a barrier.
+  template <class Team>
+  BINNACLE_INLINE void scan_columns(const Team& team, Scratch& scratch,
+                                    const Segment& segment) const {
     const int fan = segment.fan;
-    Count* column = tables.chunk_offsets + segment.chunk_entry + digit;
-    Count total = 0;
-    for (int chunk = 0; chunk < chunks; chunk += batch, column += batch * fan) {
+    const int chunks = segment.chunks;
+    const int parts = max(1, min(Shape::threads / fan, ceil_div(chunks, batch)));
+    const int rows = ceil_div(chunks, parts);
+    // A job is one part of one column, and has the number `part * fan + digit`.
+    const auto walk = [&](int job, Count start, bool writes) {
+      const int first = job / fan * rows;
+      return walk_column(segment.chunk_entry + Count{first} * fan + job % fan, fan,
+                         min(rows, chunks - first), start, writes);
+    };
+    const int thread = team.team_rank();
+    if (parts > 1) {
+      if (thread < (parts - 1) * fan) scratch.part_sums[thread] = walk(thread, 0, false);
+      barrier<Shape>(team);
+    }
+    for (int job = thread; job < parts * fan; job += Shape::threads) {
+      Count start = 0;
+      for (int earlier = job - fan; earlier >= 0; earlier -= fan)
+        start += scratch.part_sums[earlier];
+      const Count end = walk(job, start, true);
+      if (job / fan == parts - 1) scratch.sizes[job % fan] = end;
+    }
+    barrier<Shape>(team);
+  }
+
+  // Adds to `total` the counts of `rows` entries, which are `fan` apart from the `first` on. If it
+  // `writes`, each entry gets the sum so far.
+  BINNACLE_INLINE Count walk_column(Count first, int fan, int rows, Count total,
+                                    bool writes) const {
+    BINNACLE_NO_UNROLL
+    for (int row = 0; row < rows; row += batch) {
+      ChunkEntry* const entries = tables.chunk_offsets + first + Count{row} * fan;
       unsigned counts[batch];
+      // Each loop finds the addresses anew, so that they take no registers.
+      const int step = not_hoisted(fan);
       BINNACLE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        counts[i] = chunk + i < chunks ? static_cast<unsigned>(polled_load(column + i * fan)) : 0;
-      }
+      for (int i = 0, at = 0; i < batch; ++i, at += step)
+        counts[i] = i < rows - row ? polled_load(&entries[at].count) : 0;
+      const int step_again = not_hoisted(fan);
       BINNACLE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (chunk + i < chunks) column[i * fan] = total;
+      for (int i = 0, at = 0; i < batch; ++i, at += step_again) {
+        if (writes && i < rows - row) entries[at].offset = total;
         total += counts[i];
       }
     }

@@ -12,7 +12,8 @@ namespace binnacle::detail {
 template <class Tuning, class ShapeType, class Policy, bool ForHost = Tuning::for_host>
 struct PartitionScatter {
   using Shape = ShapeType;
-  using Scatter = TileScatter<Tuning, Shape, typename Policy::AnyMove, typename Policy::Digits>;
+  using Scatter = TileScatter<Tuning, Shape, typename Policy::AnyMove, typename Policy::Digits,
+                              Policy::may_write_by_position>;
   using Scratch = typename Scatter::Scratch;
   Policy policy;
   PartitionTables tables;
@@ -34,7 +35,8 @@ struct PartitionScatter {
     Scatter::run(
         team, scratch, policy.move(), tile.begin, tile.count, tile.fan,
         policy.digits(tile.fan, tile.first_column), [](int /*digit*/, int /*count*/) {},
-        [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); });
+        [&] { for_own_digits([&](int i, int digit) { scratch.starts[digit] = starts[i]; }); },
+        policy.writes_by_position(tile.fan));
   }
 };
 

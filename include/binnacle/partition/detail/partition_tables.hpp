@@ -57,6 +57,12 @@ struct alignas(16) TileRecord {
   int fan;
 };
 
+/// An entry of `chunk_offsets`. It first holds the chunk's own count, which the scan replaces.
+union ChunkEntry {
+  unsigned count;
+  Count offset;
+};
+
 /// How much of each table is in use. Starts at zero.
 struct TableUse {
   Count segments;
@@ -88,7 +94,10 @@ struct PartitionSizes {
     // One team scans all the chunks of a segment, so a lone segment gets few. Several segments make
     // chunks of uneven size, and more of those keep the load even.
     const Count wanted = max(Tuning::wave(exec) * (segments > 1 ? 4 : 1), n >> 30);
-    const Count least_tiles = segments > 1 && !Tuning::for_host ? 4 : 1;
+    // On a GPU their chunks have a few tiles at least, unless too few chunks would then be left to
+    // fill the device.
+    const Count few_tiles = segments > 1 && !Tuning::for_host ? 4 : 1;
+    const Count few_chunks = ceil_div<Count>(Tuning::wave(exec), 2);
     PartitionSizes sizes;
     // On the host, a tile is as long as a chunk would be, since it need not fit scratch.
     Count full_tiles = n / grain;
@@ -97,9 +106,11 @@ struct PartitionSizes {
       full_tiles = min(full_tiles, wanted);
     } else {
       sizes.tile_size = grain;
-      sizes.tiles_per_chunk = max(least_tiles, ceil_div(ceil_div(n, grain), wanted));
+      const Count tiles = max<Count>(1, ceil_div(n, grain));
+      sizes.tiles_per_chunk =
+          max(min(few_tiles, ceil_div(tiles, few_chunks)), ceil_div(tiles, wanted));
     }
-    const Count full_chunks = min(full_tiles / least_tiles, wanted);
+    const Count full_chunks = min(max(full_tiles / few_tiles, min(full_tiles, few_chunks)), wanted);
     sizes.most_segments = segments;
     sizes.most_tiles = full_tiles + segments;
     sizes.most_chunks = full_chunks + segments;
@@ -119,7 +130,7 @@ struct PartitionTables {
   int* chunk_segments = nullptr;
   TileRecord* tiles = nullptr;
   Count* digit_starts = nullptr;
-  Count* chunk_offsets = nullptr;
+  ChunkEntry* chunk_offsets = nullptr;
   unsigned* tile_offsets = nullptr;
 
   PartitionTables() = default;
@@ -132,36 +143,42 @@ struct PartitionTables {
         chunk_segments(arena.take<int>(sizes.most_chunks)),
         tiles(arena.take<TileRecord>(sizes.most_tiles)),
         digit_starts(arena.take<Count>(sizes.most_columns)),
-        chunk_offsets(arena.take<Count>(sizes.most_chunk_entries)),
+        chunk_offsets(arena.take<ChunkEntry>(sizes.most_chunk_entries)),
         tile_offsets(arena.take<unsigned>(sizes.most_tile_entries)) {}
 
-  /// Gives segment `index` its share of the tables. Called by one thread.
-  BINNACLE_INLINE Segment open(int index, Count begin, Count size, int fan) const {
+  /// Opens segment `index`. Called by one thread.
+  BINNACLE_INLINE void open(int index, Count begin, Count size, int fan) const {
+    enter(index, claim(begin, size, fan), 0, 1);
+  }
+
+  /// The first half of open(), which gives the segment its share of the tables.
+  BINNACLE_INLINE Segment claim(Count begin, Count size, int fan) const {
     const Count tile_count = ceil_div(size, tile_size);
     const Count chunks = ceil_div(tile_count, tiles_per_chunk);
-    const auto claim = [](Count& used, Count more) {
-      return Kokkos::atomic_fetch_add(&used, more);
-    };
-    const Segment segment{begin,
-                          size,
-                          fan,
-                          static_cast<int>(chunks),
-                          0,
-                          static_cast<int>(claim(use->chunks, chunks)),
-                          static_cast<int>(claim(use->tiles, tile_count)),
-                          claim(use->columns, fan),
-                          claim(use->chunk_entries, chunks * fan),
-                          claim(use->tile_entries, tile_count * fan)};
-    segments[index] = segment;
-    for (int chunk = 0; chunk < segment.chunks; ++chunk)
+    const auto take = [](Count& used, Count more) { return Kokkos::atomic_fetch_add(&used, more); };
+    return {begin,
+            size,
+            fan,
+            static_cast<int>(chunks),
+            0,
+            static_cast<int>(take(use->chunks, chunks)),
+            static_cast<int>(take(use->tiles, tile_count)),
+            take(use->columns, fan),
+            take(use->chunk_entries, chunks * fan),
+            take(use->tile_entries, tile_count * fan)};
+  }
+
+  /// The second half, which enters the segment and its chunks. `threads` threads can share it.
+  BINNACLE_INLINE void enter(int index, const Segment& segment, int thread, int threads) const {
+    if (thread == 0) segments[index] = segment;
+    for (int chunk = thread; chunk < segment.chunks; chunk += threads)
       chunk_segments[segment.first_chunk + chunk] = index;
-    return segment;
   }
 
   /// Where the tile's first element with that digit goes.
   BINNACLE_INLINE Count start_of(const TileRecord& tile, int digit) const {
-    return digit_starts[tile.first_column + digit] + chunk_offsets[tile.chunk_entry + digit] +
-           tile_offsets[tile.tile_entry + digit];
+    return digit_starts[tile.first_column + digit] +
+           chunk_offsets[tile.chunk_entry + digit].offset + tile_offsets[tile.tile_entry + digit];
   }
 };
 

@@ -18,6 +18,10 @@ struct PolicyDefaults {
   /// device.
   BINNACLE_INLINE static bool counts() { return true; }
   BINNACLE_INLINE static bool scatters() { return true; }
+  /// Whether a GPU ever writes a tile by position, and whether it does so in a segment with this
+  /// fan. tile_scatter.hpp explains the two ways to write.
+  static constexpr bool may_write_by_position = false;
+  BINNACLE_INLINE static bool writes_by_position(int /*fan*/) { return false; }
   /// Sees every key that is counted. `seen` belongs to the calling thread.
   template <class Key>
   BINNACLE_INLINE static void saw(SeenBits& /*seen*/, Key /*key*/) {}

@@ -6,6 +6,12 @@
 //   in memory            run d goes to starts[d]
 //
 // Only the caller knows the starts, since they depend on the other tiles.
+//
+// There are two ways to write. *By runs*, some neighboring threads write one run at a time. *By
+// position*, each thread writes fixed positions of the tile, and looks up the digits there. That
+// takes fewer instructions, but each write of a warp goes to several runs. So it is slower where
+// the runs go to so many memory pages that the device cannot keep their addresses at hand. Only a
+// full tile is written by position.
 #pragma once
 
 #include "binnacle/partition/detail/buffers.hpp"
@@ -31,12 +37,13 @@ struct WindowDigits {
   }
 };
 
-template <class Tuning, class Shape, class AnyMove, class Digits>
+template <class Tuning, class Shape, class AnyMove, class Digits, bool MayWriteByPosition = false>
 class TileScatter {
   using Key = typename AnyMove::Key;
   using Word = typename AnyMove::Word;
   using Rank =
       TeamRank<Shape, PartitionTuning<Tuning>::digit_bits, PartitionTuning<Tuning>::ranking>;
+  static_assert(!MayWriteByPosition || Rank::radix <= 256);
   static constexpr int items = Shape::items;
   /// A crew is some neighbouring threads that write a run together.
   static constexpr int crew_size = Shape::threads % 32 == 0 ? 32 : 1;
@@ -49,6 +56,8 @@ class TileScatter {
     struct Ranking {
       typename Rank::Scratch rank;
       typename Digits::Scratch digits;
+      /// The digit at each position of the exchanged tile.
+      std::uint8_t sorted_digits[MayWriteByPosition ? Shape::tile : 1];
     };
     union {
       Ranking ranking;
@@ -67,12 +76,15 @@ class TileScatter {
   /// back twice:
   /// - `counted(digit, count)` is called for each digit, by one thread, once the count is known.
   /// - `settle()` is called later by all threads. It may read `scratch.bounds`, and must fill in
-  ///   `scratch.starts`.
+  ///   `scratch.starts`. To write by position, a thread must fill in the digits that are its rank
+  ///   modulo the size of the team.
   template <class Team, class Counted, class Settle>
   BINNACLE_INLINE static void run(const Team& team, Scratch& scratch, const AnyMove& move,
                                   Count begin, int count, int fan, const Digits& digits,
-                                  const Counted& counted, const Settle& settle) {
+                                  const Counted& counted, const Settle& settle,
+                                  bool wants_positions = false) {
     const int thread = team.team_rank();
+    const bool by_position = MayWriteByPosition && wants_positions && count == Shape::tile;
 
     // Rank the keys. To save registers, `slots` holds each item's digit first, and then its rank.
     Key keys[items];
@@ -92,8 +104,14 @@ class TileScatter {
         scratch.long_digits[scratch_add<Shape>(scratch.num_long, 1)] = digit;
     };
     Rank::rank_digits(team, scratch.ranking.rank, slots, count, note_run,
-                      [&](int item, int /*digit*/, int rank) { slots[item] = rank; });
+                      [&](int item, int digit, int rank) {
+                        slots[item] = rank;
+                        if (by_position)
+                          scratch.ranking.sorted_digits[rank] = static_cast<std::uint8_t>(digit);
+                      });
     barrier<Shape>(team);
+    ByPosition positions;
+    if (by_position) positions.read_digits(team, scratch);
 
     // Put the keys in order in scratch. The first word of the values is read early, so that
     // settle() hides the wait.
@@ -105,12 +123,16 @@ class TileScatter {
     };
     if (move.words() > 0) load_words(0);
     settle();
+    if (by_position) ByPosition::shift_starts(scratch, thread, fan);
     barrier<Shape>(team);
+    const auto write_tile = [&](auto element, const auto& write) {
+      if (by_position) return positions.write_tile(scratch, thread, write);
+      write_runs<decltype(element)>(scratch, thread, fan, write);
+    };
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `move` may be in scratch.
     const AnyMove out = move;
     if (out.writes_keys()) {
-      write_runs<Key>(scratch, thread, fan,
-                      [&](Count to, int at) { out.key_to(to) = scratch.keys[at]; });
+      write_tile(Key{}, [&](Count to, int at) { out.key_to(to) = scratch.keys[at]; });
     }
 
     // The values take the same way, a word at a time.
@@ -121,12 +143,43 @@ class TileScatter {
       BINNACLE_UNROLL
       for (int item = 0; item < items; ++item) scratch.words[slots[item]] = words[item];
       barrier<Shape>(team);
-      write_runs<Word>(scratch, thread, fan,
-                       [&](Count to, int at) { out.value_to(to, word) = scratch.words[at]; });
+      write_tile(Word{}, [&](Count to, int at) { out.value_to(to, word) = scratch.words[at]; });
     }
   }
 
  private:
+  /// What a thread needs to write its striped positions of a full tile.
+  struct ByPosition {
+    /// The digits at those positions, four to a word.
+    unsigned digits[ceil_div(items, 4)] = {};
+
+    /// Collective. Ends in a barrier, after which the keys may take the digits' place in scratch.
+    template <class Team>
+    BINNACLE_INLINE void read_digits(const Team& team, const Scratch& scratch) {
+      const std::uint8_t* const own = scratch.ranking.sorted_digits + team.team_rank();
+      BINNACLE_UNROLL
+      for (int item = 0; item < items; ++item)
+        digits[item / 4] += unsigned{own[item * Shape::threads]} << item % 4 * 8;
+      barrier<Shape>(team);
+    }
+
+    /// Makes each digit's start the distance from its positions in the tile to those in memory.
+    BINNACLE_INLINE static void shift_starts(Scratch& scratch, int thread, int fan) {
+      for (int digit = thread; digit < fan; digit += Shape::threads)
+        scratch.starts[digit] -= scratch.bounds[digit];
+    }
+
+    template <class Write>
+    BINNACLE_INLINE void write_tile(const Scratch& scratch, int thread, const Write& write) const {
+      BINNACLE_UNROLL
+      for (int item = 0; item < items; ++item) {
+        const Count distance = scratch.starts[digits[item / 4] >> item % 4 * 8 & 0xffU];
+        const int offset = item * Shape::threads;
+        write(distance + thread + offset, thread + offset);
+      }
+    }
+  };
+
   // A full tile, the usual one, goes without bounds checks, which lets its reads overlap.
   template <class T, class Read>
   BINNACLE_INLINE static void load(int thread, Count begin, int count, T (&held)[items],

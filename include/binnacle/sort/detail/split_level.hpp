@@ -4,6 +4,7 @@
 
 #include "binnacle/partition/detail/partition.hpp"
 #include "binnacle/sort/detail/bucket.hpp"
+#include "binnacle/sort/detail/sample.hpp"
 #include "binnacle/sort/detail/splitters.hpp"
 
 namespace binnacle::detail {
@@ -57,10 +58,14 @@ struct SplitPolicy : PolicyDefaults {
   Buffer to;
   KeyOrder<Key> order;
   /// One per column of the partition: the key before which that bucket ends. A segment's last
-  /// column has none.
+  /// column has none, and its entry may hold the shift of the prefixes.
   Bits* splitters;
   SplitLists<Tuning, Bits> lists;
+  /// Whether the segment is so large that each of its buckets has memory pages of its own.
+  bool is_vast;
 
+  static constexpr bool may_write_by_position = true;
+  BINNACLE_INLINE bool writes_by_position(int fan) const { return !is_vast || fan <= radix / 2; }
   BINNACLE_INLINE const AnyMove& move() const { return reads_and_writes; }
   BINNACLE_INLINE auto keys() const { return reads_and_writes.keys_from; }
   BINNACLE_INLINE Digits digits(int fan, Count first_column) const {
@@ -99,11 +104,12 @@ class LevelInput {
 /// A team draws a segment's splitters, and opens the segment in the partition's tables.
 template <class Tuning, class Policy, class Source>
 struct DrawSplitters {
-  using Shape = typename SortTuning<Tuning>::BucketShape;
+  using Shape = typename SortTuning<Tuning>::SampleShape;
   using Drawn = Sample<Tuning, typename Policy::Bits>;
   struct Scratch {
     Drawn sample;
-    Count first_column;
+    Segment segment;
+    int too_close;
   };
 
   Policy policy;
@@ -121,6 +127,14 @@ struct DrawSplitters {
       const Count size = input.is_whole_array() ? input.array_size() : tables.segments[index].size;
       const int fan = fan_for<Tuning>(size, levels_left);
       const int count = min(Drawn::capacity, fan * SortTuning<Tuning>::samples_per_bucket);
+      // The last thread claims the segment's tables, since a small sample leaves it nothing to
+      // draw.
+      if (team.team_rank() == Shape::threads - 1) {
+        // A sort of the whole array has had no earlier kernel to empty the lists.
+        if (input.is_whole_array()) *policy.lists.state = {};
+        scratch.segment = tables.claim(begin, size, fan);
+        scratch.too_close = 0;
+      }
       const auto keys = policy.keys();
       // The sample has one random key from each of `count` equal stretches of the segment.
       const double stretch = static_cast<double>(size) / count;
@@ -129,18 +143,37 @@ struct DrawSplitters {
         const Count at = min(static_cast<Count>((i + offset) * stretch), size - 1);
         return policy.order(first_read(source, keys, begin + at));
       });
-      if (team.team_rank() == 0) {
-        // A sort of the whole array has had no earlier kernel to empty the lists.
-        if (input.is_whole_array()) *policy.lists.state = {};
-        scratch.first_column = tables.open(index, begin, size, fan).first_column;
-      }
-      barrier<Shape>(team);
-      for (int i = team.team_rank(); i < fan - 1; i += Shape::threads) {
-        policy.splitters[scratch.first_column + i] =
-            splitter(policy.order, scratch.sample, count, fan, i);
-      }
+      tables.enter(index, scratch.segment, team.team_rank(), Shape::threads);
+      write_splitters(team, scratch, count, fan);
       barrier<Shape>(team);
     }
+  }
+
+ private:
+  template <class Team>
+  BINNACLE_INLINE void write_splitters(const Team& team, Scratch& scratch, int count,
+                                       int fan) const {
+    using Bits = typename Policy::Bits;
+    Bits* const splitters = policy.splitters + scratch.segment.first_column;
+    const auto drawn = [&](int i) { return splitter(policy.order, scratch.sample, count, fan, i); };
+    int shift = 0;
+    if constexpr (searches_prefixes<Tuning, Bits>) {
+      // Splitters with equal or adjacent prefixes, such as the two around a frequent key, must stay
+      // as they are. Nor may the first get the prefix 0, which stands for the keys below all
+      // splitters.
+      shift = max(0, bit_width(drawn(0) ^ drawn(fan - 2)) - 32);
+      for (int i = team.team_rank(); i < fan - 1; i += Shape::threads) {
+        const bool apart = i == 0 ? static_cast<std::uint32_t>(drawn(0) >> shift) > 0
+                                  : shift == 0 || drawn(i) >> shift > (drawn(i - 1) >> shift) + 1;
+        if (!apart) polled_store(&scratch.too_close, 1);
+      }
+      barrier<Shape>(team);
+      const bool rounds = scratch.too_close == 0;
+      if (team.team_rank() == 0) splitters[fan - 1] = rounds ? shift : no_prefixes;
+      if (!rounds) shift = 0;
+    }
+    for (int i = team.team_rank(); i < fan - 1; i += Shape::threads)
+      splitters[i] = drawn(i) >> shift << shift;
   }
 };
 

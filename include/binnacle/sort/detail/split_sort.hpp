@@ -76,13 +76,8 @@ class SplitSort {
   /// If `most_ranges` is 0, this is a sort of the whole array, by run(). Otherwise it is a sort of
   /// up to that many separate ranges within [0, n), by empty_lists() and run_listed().
   template <class Exec>
-  SplitSort(const Exec& exec, Arena& arena, Count n, Count most_ranges = 0) : n_(n) {
-    if (n > SortTuning<Tuning>::bucket_limit) levels_ = 1;
-    for (Count mean = n / radix; levels_ > 0 && levels_ < SplitState::most_levels &&
-                                 mean > SortTuning<Tuning>::bucket_mean_limit;
-         mean /= radix) {
-      ++levels_;
-    }
+  SplitSort(const Exec& exec, Arena& arena, Count n, Count most_ranges = 0)
+      : n_(n), levels_(levels_for(n)) {
     if (levels_ == 0 && most_ranges == 0) return;
 
     // Bound each level's segments and buckets. At most `large` ranges can exceed the bucket limit.
@@ -138,6 +133,18 @@ class SplitSort {
   }
 
  private:
+  static int levels_for(Count n) {
+    using Tuned = SortTuning<Tuning>;
+    if (n <= Tuned::bucket_limit) return 0;
+    if (n / radix <= Tuned::one_level_mean_limit) return 1;
+    int levels = 2;
+    for (Count mean = n / radix / radix;
+         levels < SplitState::most_levels && mean > Tuned::bucket_mean_limit; mean /= radix) {
+      ++levels;
+    }
+    return levels;
+  }
+
   Lists lists_of(int level) const {
     return {state_, buckets_, level < levels_ ? tables_[level].segments : nullptr, level};
   }
@@ -148,8 +155,13 @@ class SplitSort {
     Buffer from = Buffer::input;
     for (int level = 0; level < levels_; ++level) {
       const Buffer to = other_than(from);
-      const Policy policy{
-          {}, buffers.move(from, to, false), to, order, splitters_[level], lists_of(level + 1)};
+      const Policy policy{{},
+                          buffers.move(from, to, false),
+                          to,
+                          order,
+                          splitters_[level],
+                          lists_of(level + 1),
+                          level == 0 && input.array_size() > SortTuning<Tuning>::vast_segment};
       if (level == 0) {
         split(call, policy, source, level, input);
       } else {

@@ -7,21 +7,40 @@
 //
 // Such digits order keys as their top bits would, but give buckets of even size however the keys
 // are clustered. Splitters are kept in the ordered form that a KeyOrder gives a key.
+//
+// A GPU searches words of 32 bits faster than wider ones. So if a segment's splitters are far
+// enough apart, they are rounded down until they differ only in 32 neighboring bits, their
+// *prefix*. The *shift* is the number of bits below the prefix, and is kept in the entry after the
+// last splitter. With decimal digits, a common part of 7, and prefixes and a shift of two digits:
+//
+//   as drawn    7 12 38     7 40 51     7 83 09
+//   rounded     7 12 00     7 40 00     7 83 00
 #pragma once
 
-#include "binnacle/sort/detail/tuning.hpp"
-#include "binnacle/team/merge_sort.hpp"
+#include "binnacle/core/key_codec.hpp"
+#include "binnacle/team/shape.hpp"
 
 namespace binnacle::detail {
+
+/// Whether splitters that are far enough apart are given prefixes.
+template <class Tuning, class Bits>
+inline constexpr bool searches_prefixes = !Tuning::for_host && sizeof(Bits) > 4;
+/// The shift of splitters that have no prefixes.
+inline constexpr int no_prefixes = 64;
 
 /// The digit function for a GPU, which searches a binary tree of the splitters.
 template <class Key, int Radix>
 struct SplitterDigits {
   using Bits = typename KeyOrder<Key>::Bits;
+  static constexpr bool is_wide = sizeof(Bits) > 4;
   /// Node 1 is the root, and node k has the children 2 k and 2 k + 1. The nodes of one depth are
   /// neighbours, so threads that read them seldom meet in a bank of scratch.
   struct Scratch {
     Bits tree[Radix];
+    std::uint32_t prefixes[is_wide ? Radix : 1];
+    int shift;
+    /// The bits above the prefix, which all splitters share.
+    std::uint32_t common;
   };
 
   KeyOrder<Key> order;
@@ -37,31 +56,59 @@ struct SplitterDigits {
     for (int node = thread + 1; node < 1 << depth(); node += Shape::threads) {
       const int level = bit_width(node) - 1;
       const int index = ((2 * (node - (1 << level)) + 1) << (depth() - 1 - level)) - 1;
-      scratch.tree[node] = index < fan - 1 ? splitters[index] : largest<Bits>;
+      const Bits splitter = index < fan - 1 ? splitters[index] : largest<Bits>;
+      scratch.tree[node] = splitter;
+      if constexpr (is_wide) {
+        const auto shift = static_cast<int>(splitters[fan - 1]);
+        const Bits shifted = splitter >> shift % no_prefixes;
+        scratch.prefixes[node] = static_cast<std::uint32_t>(shifted);
+        if (node == 1) {
+          scratch.shift = shift;
+          scratch.common = static_cast<std::uint32_t>(shifted >> 32);
+        }
+      }
     }
   }
 
   template <int Items>
   BINNACLE_INLINE void classify(const Scratch& scratch, const Key (&keys)[Items],
                                 int (&digits)[Items]) const {
+    if constexpr (is_wide) {
+      const int shift = scratch.shift;
+      const std::uint32_t common = scratch.common;
+      if (shift != no_prefixes) {
+        // No splitter's prefix is 0, so that stands for a key below them all.
+        return descend(scratch.prefixes, digits, [&](int item) {
+          const Bits shifted = order(keys[item]) >> shift;
+          const auto upper = static_cast<std::uint32_t>(shifted >> 32);
+          return upper < common ? 0 : upper > common ? ~0U : static_cast<std::uint32_t>(shifted);
+        });
+      }
+    }
+    descend(scratch.tree, digits, [&](int item) { return order(keys[item]); });
+  }
+
+ private:
+  template <class Word, int Items, class WordOfItem>
+  BINNACLE_INLINE void descend(const Word (&tree)[Radix], int (&digits)[Items],
+                               const WordOfItem& word_of) const {
     // A few keys descend side by side, so that their reads overlap.
-    constexpr int abreast = Items <= 8 ? Items : 7;
+    constexpr int abreast = ceil_div(Items, ceil_div(Items, 8));
     const int steps = depth();
-    const Bits root = scratch.tree[1];
+    const Word root = tree[1];
     BINNACLE_UNROLL
     for (int first = 0; first < Items; first += abreast) {
-      Bits bits[abreast];
+      Word words[abreast];
       unsigned nodes[abreast];
       BINNACLE_UNROLL
       for (int i = 0; i < abreast; ++i) {
-        bits[i] = order(keys[min(first + i, Items - 1)]);
-        nodes[i] = 2 + (bits[i] >= root);
+        words[i] = word_of(min(first + i, Items - 1));
+        nodes[i] = 2 + (words[i] >= root);
       }
       BINNACLE_NO_UNROLL
       for (int step = 1; step < steps; ++step) {
         BINNACLE_UNROLL
-        for (int i = 0; i < abreast; ++i)
-          nodes[i] = 2 * nodes[i] + (bits[i] >= scratch.tree[nodes[i]]);
+        for (int i = 0; i < abreast; ++i) nodes[i] = 2 * nodes[i] + (words[i] >= tree[nodes[i]]);
       }
       BINNACLE_UNROLL
       for (int i = 0; i < abreast; ++i) {
@@ -130,68 +177,5 @@ struct TabledSplitterDigits {
       digits[item] = min(static_cast<int>(found[item]), fan - 1);
   }
 };
-
-/// A team's sorted sample of up to `capacity` keys, in their ordered form.
-template <class Tuning, class Bits, bool ForHost = Tuning::for_host>
-struct Sample {
-  using Sort = TeamMergeSort<typename SortTuning<Tuning>::BucketShape, Bits>;
-  static constexpr int capacity = SortTuning<Tuning>::BucketShape::tile;
-  typename Sort::Scratch scratch;
-
-  template <class Team, class Draw>
-  BINNACLE_INLINE void fill(const Team& team, int count, const Draw& draw) {
-    scratch.tile.load(team, count, draw);
-    Sort::sort(team, scratch, count, [](Bits a, Bits b) { return a < b; });
-  }
-  BINNACLE_INLINE Bits operator[](int i) const { return scratch.tile.key(i); }
-};
-
-template <class Tuning, class Bits>
-struct Sample<Tuning, Bits, true> {
-  static constexpr int capacity = SortTuning<Tuning>::samples_per_bucket
-                                  << PartitionTuning<Tuning>::digit_bits;
-  Bits keys[capacity];
-
-  // A Shell sort with Ciura's gaps, which needs no second array.
-  template <class Team, class Draw>
-  BINNACLE_INLINE void fill(const Team& /*team*/, int count, const Draw& draw) {
-    for (int i = 0; i < count; ++i) keys[i] = draw(i);
-    const int gaps[] = {701, 301, 132, 57, 23, 10, 4, 1};
-    for (const int gap : gaps) {
-      for (int i = gap; i < count; ++i) {
-        const Bits key = keys[i];
-        int to = i;
-        for (; to >= gap && key < keys[to - gap]; to -= gap) keys[to] = keys[to - gap];
-        keys[to] = key;
-      }
-    }
-  }
-  BINNACLE_INLINE Bits operator[](int i) const { return keys[i]; }
-};
-
-/// Splitter number `index` of `fan - 1`, from a sorted sample of `count` keys. A key that is drawn
-/// for two splitters is frequent. Its second splitter becomes the next key up, which gives it a
-/// bucket of its own: 20, 35, 35 become 20, 35, 36.
-template <class Key, class Sorted>
-BINNACLE_INLINE auto splitter(const KeyOrder<Key>& order, const Sorted& sample, int count, int fan,
-                              int index) {
-  using Bits = typename KeyOrder<Key>::Bits;
-  const Bits drawn = sample[(index + 1) * count / fan];
-  const bool repeated = index > 0 && sample[index * count / fan] == drawn;
-  return repeated && drawn < order.mask ? drawn + (Bits{1} << order.begin_bit) : drawn;
-}
-
-/// The fan for a segment of `size` elements. Buckets should come out near `bucket_target`, so that
-/// each is worth a team. If that takes several levels, they get about the same fan. It is then
-/// rounded up to a power of two, which leaves room for segments that come out large.
-template <class Tuning>
-BINNACLE_INLINE int fan_for(Count size, int levels_left) {
-  constexpr int radix = 1 << PartitionTuning<Tuning>::digit_bits;
-  const Count buckets = ceil_div(size, SortTuning<Tuning>::bucket_target);
-  if (buckets <= radix || levels_left == 1) return static_cast<int>(min<Count>(buckets, radix));
-  const int bits = bit_width(buckets - 1);
-  const int levels = min(levels_left, ceil_div(bits, PartitionTuning<Tuning>::digit_bits));
-  return 1 << min(PartitionTuning<Tuning>::digit_bits, ceil_div(bits, levels));
-}
 
 }  // namespace binnacle::detail

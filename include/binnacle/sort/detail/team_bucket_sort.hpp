@@ -1,56 +1,37 @@
-// One GPU team sorts one bucket, in scratch.
-//
-// A bucket spans a narrow range of keys, within which they are usually near uniform. So the range
-// is cut into as many equal bins as a tile has items, and few keys share a bin. A key's rank is the
-// number of keys in lower bins, plus the number of lower keys in its own:
-//
-//   keys, from 0 to 39    31   4   17   12
-//   bin, of width 10       3   0    1    1
-//   keys in lower bins     3   0    1    1
-//   rank                   3   0    2    1
-//
-// A bucket that is far from uniform is merge sorted instead.
+// One GPU team sorts one bucket. It ranks the keys by interpolation, and then moves the elements to
+// their places through scratch. A bucket that is too large or too uneven for that is merge sorted.
 #pragma once
 
 #include "binnacle/sort/detail/bucket.hpp"
+#include "binnacle/sort/detail/rank_by_interpolation.hpp"
 #include "binnacle/sort/detail/thread_steps.hpp"
 #include "binnacle/sort/detail/tile_values.hpp"
-#include "binnacle/sort/detail/tuning.hpp"
 #include "binnacle/team/merge_sort.hpp"
 
 namespace binnacle::detail {
 
 template <class Tuning, class AnyBuffers>
 class TeamBucketSort {
-  using Shape = typename SortTuning<Tuning>::BucketShape;
+  using Tuned = SortTuning<Tuning>;
+  using Shape = typename Tuned::BucketShape;
+  /// Merging takes more registers and scratch per key, so its tile is smaller.
+  using MergeShape = detail::Shape<typename Shape::Warp, Shape::threads, Tuned::bucket_merge_items>;
   using Key = typename AnyBuffers::Key;
+  using Word = typename AnyBuffers::Word;
   using Bits = typename KeyOrder<Key>::Bits;
   using AnyMove = typename AnyBuffers::AnyMove;
-  using Range = KeyRange<Bits>;
+  using Rank = RankByInterpolation<Tuning, Shape, Tuned::bucket_batch, Bits>;
+  using Items = typename Rank::Items;
   static constexpr int items = Shape::items;
-  static constexpr int bins = Shape::tile;
-  /// The keys of one bin are compared by their marks, which have 32 bits. The high bits of a mark
-  /// say how far into its bin the key lies. The low bits are its position in the tile, which makes
-  /// the order stable.
-  static constexpr int position_bits = 13;
-  static_assert(Shape::tile <= 1 << position_bits);
 
  public:
   struct Scratch {
-    struct Binning {
-      /// Per bin: first its count, and then its extent, which is `count << 16 | first rank`.
-      unsigned starts[bins];
-      unsigned marks[Shape::tile];
-    };
     union {
-      Binning binning;
-      TeamTile<Shape, Key> tile;
-      typename AnyBuffers::Word words[Shape::tile];
+      typename Rank::Scratch rank;
+      Key keys[Shape::tile];
+      Word words[Shape::tile];
+      TeamTile<MergeShape, Key> tile;
     };
-    typename TeamScan<Shape, unsigned>::Scratch scan;
-    typename TeamScan<Shape, Range>::Scratch range;
-    /// Flags: whether some bin is too full, and whether the marks gave a wrong order.
-    int crowded;
     int misordered;
   };
 
@@ -58,148 +39,154 @@ class TeamBucketSort {
   template <class Team>
   BINNACLE_INLINE static void run(const Team& team, Scratch& scratch, const AnyBuffers& buffers,
                                   const KeyOrder<Key>& order, const Bucket<Bits>& bucket) {
-    // A bucket of more than one tile is rare: its tiles are sorted, and then merged in memory.
-    const int passes = merge_passes(bucket.size, Shape::tile);
-    Buffer buffer = passes % 2 == 0 ? Buffer::result : Buffer::spare;
-    for (Count done = 0; done < bucket.size; done += Shape::tile) {
-      sort_tile(team, scratch, buffers.move(bucket.buffer, buffer, passes == 0), order,
-                bucket.begin + done, static_cast<int>(min<Count>(Shape::tile, bucket.size - done)),
-                bucket.range);
-    }
-    for (int pass = 0; pass < passes; ++pass, buffer = other_than(buffer)) {
-      const AnyMove move = buffers.move(buffer, other_than(buffer), pass + 1 == passes);
-      for (Count first = team.team_rank() * items; first < bucket.size; first += Shape::tile) {
-        merge_stretch(move, bucket.begin, bucket.size, Count{Shape::tile} << pass, first,
-                      min<Count>(items, bucket.size - first), order);
-      }
-      barrier<Shape>(team);
+    if (bucket.size > Shape::tile ||
+        !interpolate(team, scratch, buffers.move(bucket.buffer, Buffer::result, true), order,
+                     bucket)) {
+      merge_sort(team, scratch, buffers, order, bucket);
     }
   }
 
  private:
+  // Sorts the bucket, or returns false and writes nothing. Ends in a barrier.
   template <class Team>
-  BINNACLE_INLINE static void sort_tile(const Team& team, Scratch& scratch, const AnyMove& move,
-                                        const KeyOrder<Key>& order, Count begin, int count,
-                                        Range range) {
-    const int thread = team.team_rank();
-    Key keys[items] = {};
-    int ranks[items] = {};
-    for_striped<Shape>(thread, count, [&](int item, int at) { keys[item] = move.key(begin + at); });
+  BINNACLE_INLINE static bool interpolate(const Team& team, Scratch& scratch, const AnyMove& move,
+                                          const KeyOrder<Key>& order, const Bucket<Bits>& bucket) {
+    const int thread = not_hoisted(team.team_rank());
+    const Count begin = bucket.begin;
+    const auto count = static_cast<int>(bucket.size);
+    const Items own(thread, count);
+    const auto key_at = [&](Count i) { return move.key(i); };
+    Key keys[items];
+    int ranks[items];
+    own.load(keys, begin, key_at);
     move.prefetch_values(begin, count, thread, Shape::threads);
-    for_striped<Shape>(thread, bins, [&](int, int bin) { scratch.binning.starts[bin] = 0; });
-    if (thread == 0) scratch.crowded = scratch.misordered = 0;
-    if (range.known()) {
+    if (thread == 0) scratch.misordered = 0;
+    if (!Rank::run(team, scratch.rank, count, keys, order, bucket.range, ranks)) {
       barrier<Shape>(team);
-    } else {
-      for_striped<Shape>(thread, count, [&](int item, int) {
-        range.join(range, {order(keys[item]), order(keys[item])});
-      });
-      range = TeamScan<Shape, Range>::run(team, scratch.range, range, range).total;
+      return false;
     }
 
-    const bool equal = range.low == range.high;
-    const bool ranked = !equal && interpolate(team, scratch, order, keys, count, range, ranks);
+    // To read the keys again from the cache is cheaper than to hold them while they are ranked.
+    own.load(keys, begin, key_at);
     barrier<Shape>(team);
-    for_striped<Shape>(thread, count, [&](int item, int at) {
-      scratch.tile.set(ranked ? ranks[item] : at, keys[item], at);
-    });
-    barrier<Shape>(team);
+    put_at_ranks(team, own, keys, ranks, scratch.keys);
+    int misordered = 0;
+    write_in_order(
+        own, begin, scratch.keys, move.writes_keys(),
+        [&](Count i) -> Key& { return move.key_to(i); },
+        [&](int item, Key key) {
+          const int before = item == 0 ? max(own.first() - 1, 0) : own.position(item) - 1;
+          misordered |= int{own.has(item)} & int{order(key, scratch.keys[before])};
+        });
+    if (misordered != 0) polled_store(&scratch.misordered, 1);
 
-    // Marks have fewer bits than keys, so they can put close keys in the wrong order. The order is
-    // therefore checked as it is written. If it is wrong, a second attempt merge sorts the tile.
-    bool sorted = ranked || equal;
+    Word words[items] = {};
+    const auto load_words = [&](int word) {
+      own.load(words, begin, [&](Count i) { return move.value(i, word); });
+    };
+    if (move.words() > 0) load_words(0);
+    barrier<Shape>(team);
+    if (scratch.misordered != 0) {
+      mend_ranks(scratch, own, move, order, bucket, ranks);
+      barrier<Shape>(team);
+    }
+
     BINNACLE_NO_UNROLL
-    for (int attempt = 0; attempt < 2; ++attempt) {
-      if (!sorted) TeamMergeSort<Shape, Key>::sort_tile(team, scratch.tile, count, order);
-      TileValues<Shape, AnyMove> values(move, begin, count, thread);
-      bool misordered = false;
-      for_striped<Shape>(thread, count, [&](int, int at) {
-        const Key key = scratch.tile.key(at);
-        misordered |= order(key, scratch.tile.key(max(at - 1, 0)));
-        if (move.writes_keys()) move.key_to(begin + at) = key;
-      });
-      if (misordered) polled_store(&scratch.misordered, 1);
+    for (int word = 0; word < move.words(); ++word) {
+      if (word > 0) load_words(word);
+      put_at_ranks(team, own, words, ranks, scratch.words);
+      write_in_order(
+          own, begin, scratch.words, true, [&](Count i) -> Word& { return move.value_to(i, word); },
+          [](int /*item*/, Word /*written*/) {});
       barrier<Shape>(team);
-      sorted = !sorted || scratch.misordered == 0;
-      if (sorted) return values.follow(team, scratch.tile, scratch.words);
     }
+    if (move.words() == 0) barrier<Shape>(team);
+    return true;
   }
 
-  // Finds the ranks, or returns false if some bin is too full for that to be quick.
-  template <class Team>
-  BINNACLE_INLINE static bool interpolate(const Team& team, Scratch& scratch,
-                                          const KeyOrder<Key>& order, const Key (&keys)[items],
-                                          int count, const Range& range, int (&ranks)[items]) {
-    const int thread = team.team_rank();
-    unsigned* const starts = scratch.binning.starts;
-    // A scaled key has the key's bin in its upper 32 bits, and how far into that bin it lies in the
-    // lower.
-    const int unused_bits = bits_of<Bits> - bit_width(range.high - range.low);
-    const auto top_word = [&](Bits bits) {
-      return static_cast<std::uint32_t>((bits - range.low) << unused_bits >> (bits_of<Bits> - 32));
-    };
-    // Rounded down far enough that the highest key stays inside the last bin.
-    const std::uint32_t scale = (std::uint32_t{bins} << 16) / ((top_word(range.high) >> 16) + 1);
-    const auto scaled = [&](int item) {
-      return std::uint64_t{top_word(order(keys[item]))} * scale;
-    };
-    const auto mark_of = [](std::uint64_t scaled_key, int at) {
-      return (static_cast<unsigned>(scaled_key) & ~low_bits<unsigned>(position_bits)) | at;
-    };
-
-    // Each key needs three numbers, one after the other, so they share the registers of `ranks`.
-    // Its arrival says how many keys were counted in its bin before it. Its extent is its bin's.
-    int(&arrivals)[items] = ranks;
-    int(&extents)[items] = ranks;
-
-    for_striped<Shape>(thread, count, [&](int item, int) {
-      arrivals[item] = scratch_add<Shape>(starts[scaled(item) >> 32], 1);
-    });
-    barrier<Shape>(team);
-
-    // Scan the counts into extents. Each thread takes `items` consecutive bins.
-    unsigned sizes[items];
-    unsigned total = 0;
-    unsigned fullest = 0;
-    BINNACLE_UNROLL
-    for (int i = 0; i < items; ++i) {
-      sizes[i] = starts[thread * items + i];
-      total += sizes[i];
-      fullest = max(fullest, sizes[i]);
-    }
-    if (fullest > SortTuning<Tuning>::fullest_bin) polled_store(&scratch.crowded, 1);
-    unsigned start = TeamScan<Shape, unsigned>::run(team, scratch.scan, total).before;
-    if (scratch.crowded != 0) return false;
-    // A bin's size goes above its start, so that one read gives both.
-    BINNACLE_UNROLL
-    for (int i = 0; i < items; ++i) {
-      starts[thread * items + i] = sizes[i] << 16 | start;
-      start += sizes[i];
-    }
-    barrier<Shape>(team);
-
-    // List the marks by bin. Within a bin they are in the order of arrival, which is arbitrary.
-    unsigned marks[items] = {};
-    for_striped<Shape>(thread, count, [&](int item, int at) {
-      const std::uint64_t scaled_key = scaled(item);
-      const unsigned extent = starts[scaled_key >> 32];
-      marks[item] = mark_of(scaled_key, at);
-      scratch.binning.marks[(extent & 0xffffU) + arrivals[item]] = marks[item];
-      extents[item] = static_cast<int>(extent);
-    });
-    barrier<Shape>(team);
-
-    // Compare each key's mark with the others of its bin.
-    for_striped<Shape>(thread, count, [&](int item, int) {
-      const int first = extents[item] & 0xffff;
-      const int size = extents[item] >> 16;
-      ranks[item] = first;
-      if (size == 1) return;
+  // Mends the ranks of keys that were too close for their marks, and writes those keys again. Such
+  // keys are neighbors in scratch, and each has to pass the others that are on its wrong side.
+  BINNACLE_INLINE static void mend_ranks(const Scratch& scratch, const Items& own,
+                                         const AnyMove& move, const KeyOrder<Key>& order,
+                                         const Bucket<Bits>& bucket, int (&ranks)[items]) {
+    const auto count = static_cast<int>(bucket.size);
+    const auto bits_at = [&](int rank) { return order(scratch.keys[rank]); };
+    const Bits blur = Rank::blur(bucket.range.known() ? bucket.range.high - bucket.range.low
+                                                      : bits_at(count - 1) - bits_at(0));
+    own.for_each([&](int item) {
+      if (!own.has(item)) return;
+      const int rank = ranks[item];
+      const Bits bits = bits_at(rank);
       BINNACLE_NO_UNROLL
-      for (int i = first; i < first + size; ++i)
-        ranks[item] += scratch.binning.marks[i] < marks[item];
+      for (int step = -1; step <= 1; step += 2) {
+        const int end = step < 0 ? max(rank - int{Tuned::fullest_bin}, -1)
+                                 : min(rank + int{Tuned::fullest_bin}, count);
+        BINNACLE_NO_UNROLL
+        for (int at = rank + step; at != end; at += step) {
+          const Bits other = bits_at(at);
+          if (max(bits, other) - min(bits, other) > blur) break;
+          if (step < 0 ? other > bits : other < bits) ranks[item] += step;
+        }
+      }
+      if (ranks[item] != rank && move.writes_keys())
+        move.key_to(bucket.begin + ranks[item]) = scratch.keys[rank];
     });
-    return true;
+  }
+
+  // Ends in a barrier.
+  template <class Team, class T>
+  BINNACLE_INLINE static void put_at_ranks(const Team& team, const Items& own,
+                                           const T (&held)[items], const int (&ranks)[items],
+                                           T* sorted) {
+    own.for_each([&](int item) {
+      if (own.has(item)) sorted[ranks[item]] = held[item];
+    });
+    barrier<Shape>(team);
+  }
+
+  // Copies `sorted` to `to(begin)` and on, if that is `wanted`. Calls `see(item, element)` either
+  // way.
+  template <class T, class To, class See>
+  BINNACLE_INLINE static void write_in_order(const Items& own, Count begin, const T* sorted,
+                                             bool wanted, const To& to, const See& see) {
+    T held[Items::batch] = {};
+    own.for_each(
+        [&](int item) { see(item, held[item % Items::batch] = sorted[own.position(item)]); },
+        [&](int item) {
+          if (wanted && own.has(item))
+            to(begin + own.first() + Items::offset(item)) = held[item % Items::batch];
+        });
+  }
+
+  // Sorts the bucket's tiles in scratch, and then merges them in memory. Ends in a barrier.
+  template <class Team>
+  BINNACLE_INLINE static void merge_sort(const Team& team, Scratch& scratch,
+                                         const AnyBuffers& buffers, const KeyOrder<Key>& order,
+                                         const Bucket<Bits>& bucket) {
+    constexpr Count tile = MergeShape::tile;
+    const TeamInLoop<Team> inner(team);
+    const int thread = inner.team_rank();
+    const int passes = merge_passes(bucket.size, tile);
+    Buffer buffer = passes % 2 == 0 ? Buffer::result : Buffer::spare;
+    for (Count done = 0; done < bucket.size; done += tile) {
+      const AnyMove move = buffers.move(bucket.buffer, buffer, passes == 0);
+      const Count begin = bucket.begin + done;
+      const auto count = static_cast<int>(min(tile, bucket.size - done));
+      scratch.tile.load(inner, count, [&](int at) { return move.key(begin + at); });
+      TeamMergeSort<MergeShape, Key>::sort_tile(inner, scratch.tile, count, order);
+      TileValues<MergeShape, AnyMove> values(move, begin, count, thread);
+      for_striped<MergeShape>(thread, move.writes_keys() ? count : 0,
+                              [&](int, int at) { move.key_to(begin + at) = scratch.tile.key(at); });
+      values.follow(inner, scratch.tile, scratch.words);
+    }
+    for (int pass = 0; pass < passes; ++pass, buffer = other_than(buffer)) {
+      const AnyMove move = buffers.move(buffer, other_than(buffer), pass + 1 == passes);
+      for (Count first = Count{thread} * MergeShape::items; first < bucket.size; first += tile) {
+        merge_stretch(move, bucket.begin, bucket.size, tile << pass, first,
+                      min<Count>(MergeShape::items, bucket.size - first), order);
+      }
+      barrier<Shape>(team);
+    }
   }
 };
 
