@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Draws sort time against n from the table of `binnacle-bench --filter scaling --tsv FILE`."""
 
-import argparse
 import csv
 from collections import defaultdict
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from plotting import plot_table
 
 
 def read_curves(table: Path) -> dict[str, dict[int, float]]:
@@ -37,16 +37,5 @@ def draw(curves: dict[str, dict[int, float]]) -> Figure:
     return figure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", type=Path)
-    parser.add_argument("image", type=Path)
-    arguments = parser.parse_args()
-    curves = read_curves(arguments.table)
-    if not curves:
-        parser.error(f"{arguments.table} has no scaling.sort rows")
-    draw(curves).savefig(arguments.image, dpi=100)
-
-
 if __name__ == "__main__":
-    main()
+    plot_table(__doc__, "scaling.sort", read_curves, draw)

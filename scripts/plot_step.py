@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Draws the warm step against n from the table of `binnacle-bench --filter warm --tsv FILE`."""
 
-import argparse
 import csv
 from collections import defaultdict
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from plotting import plot_table
 
 TITLES = {
     "warm.bin": "bin",
@@ -43,16 +43,5 @@ def draw(ratios: Ratios) -> Figure:
     return figure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", type=Path)
-    parser.add_argument("image", type=Path)
-    arguments = parser.parse_args()
-    ratios = read_ratios(arguments.table)
-    if not ratios:
-        parser.error(f"{arguments.table} has no warm rows")
-    draw(ratios).savefig(arguments.image, dpi=100)
-
-
 if __name__ == "__main__":
-    main()
+    plot_table(__doc__, "warm", read_ratios, draw)
