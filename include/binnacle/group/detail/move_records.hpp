@@ -83,6 +83,29 @@ struct PackRecords {
 };
 
 /// Unpacks record `map.from(i)` into row `map.to(i)`.
+template <class Shape, class Team>
+BINNACLE_INLINE void unpack_records(const Team& team, const Batch& batch, const RowMap& map,
+                                    const Records& records) {
+  const int thread = team.team_rank();
+  const char* const first = reinterpret_cast<const char*>(known_global(records.words));
+  for_tiles_of_share<Shape>(team, map.rows(), [&](Count begin, int count) {
+    Count record[Shape::items];
+    Count to[Shape::items];
+    find_rows<Shape>(thread, count, record, [&](int at) { return map.from(begin + at); });
+    find_rows<Shape>(thread, count, to, [&](int at) { return map.to(begin + at); });
+    BINNACLE_UNROLL
+    for (int item = 0; item < Shape::items; ++item) {
+      if (record[item] < records.size) continue;
+      batch.copy_row(record[item], to[item]);
+      record[item] = to[item] = no_row;
+    }
+    for_held_words<Shape>(batch, [&](auto& held, int offset) {
+      held.read(record, first + offset, 8 << batch.record_bits());
+      held.write(to);
+    });
+  });
+}
+
 template <class Tuning>
 struct UnpackRecords {
   using Shape = typename GroupTuning<Tuning>::Records;
@@ -93,24 +116,25 @@ struct UnpackRecords {
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
-    const int thread = team.team_rank();
-    const char* const first = reinterpret_cast<const char*>(known_global(records.words));
-    for_tiles_of_share<Shape>(team, map.rows(), [&](Count begin, int count) {
-      Count record[Shape::items];
-      Count to[Shape::items];
-      find_rows<Shape>(thread, count, record, [&](int at) { return map.from(begin + at); });
-      find_rows<Shape>(thread, count, to, [&](int at) { return map.to(begin + at); });
-      BINNACLE_UNROLL
-      for (int item = 0; item < Shape::items; ++item) {
-        if (record[item] < records.size) continue;
-        batch.copy_row(record[item], to[item]);
-        record[item] = to[item] = no_row;
-      }
-      for_held_words<Shape>(batch, [&](auto& held, int offset) {
-        held.read(record, first + offset, 8 << batch.record_bits());
-        held.write(to);
-      });
-    });
+    unpack_records<Shape>(team, batch, map, records);
+  }
+};
+
+/// Unpacks if the rows were `packed`, and otherwise moves them directly. One launch serves both,
+/// because a direct move has so many teams that it would be slow to start them behind a shut gate.
+template <class Tuning>
+struct UnpackOrMove {
+  using Shape = typename MoveDirectly<Tuning>::Shape;
+  using Scratch = NoScratch;
+  MoveDirectly<Tuning> direct;
+  Gate packed;
+  RowMap from_records;
+  Records records;
+
+  template <class Team>
+  BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
+    if (!packed.open()) return direct(team, scratch);
+    unpack_records<Shape>(team, direct.batch, from_records, records);
   }
 };
 

@@ -9,6 +9,7 @@
 // the rows after those, which are called far rows.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "binnacle/group/detail/field_list.hpp"
@@ -161,14 +162,27 @@ class Mover {
       }
     }
     for (const Batch& batch : batches(fields_.from_to, packs ? batch_bytes_ : Batch::most_bytes)) {
-      const bool either = packs && batch.size() > 1;
-      move_directly<Tuning>(call_.when(either ? flag_ : nullptr, false), batch, map, few);
-      if (!either) continue;
-      if constexpr (Tuning::for_host) {
-        park_on_host(call_.when(flag_), Pieces(batch), map, flag_, num_packed());
+      if (packs && batch.size() > 1) {
+        move_as_probed(batch, map, few);
       } else {
-        move_through_records(call_.when(flag_), batch, map, num_packed());
+        move_directly<Tuning>(call_, batch, map, few);
       }
+    }
+  }
+
+  // Moves from-to fields by way of records if the flag is set, and otherwise directly.
+  void move_as_probed(const Batch& batch, const RowMap& map,
+                      [[maybe_unused]] const FewColumns& few) const {
+    const Count packed = num_packed();
+    if constexpr (Tuning::for_host) {
+      move_directly<Tuning>(call_.when(flag_, false), batch, map);
+      park_on_host(call_.when(flag_), Pieces(batch), map, flag_, packed);
+    } else {
+      const auto [to_records, from_records] = record_maps(map, packed);
+      move_records<PackRecords>(call_.when(flag_), "pack", batch, to_records, packed);
+      using Kernel = UnpackOrMove<Tuning>;
+      call_.teams("move", league_for<Tuning, typename Kernel::Shape>(call_.exec(), map.rows),
+                  Kernel{{batch, map, few, false}, {flag_}, from_records, records(packed)});
     }
   }
 
@@ -223,7 +237,10 @@ class Mover {
       if (!packs) continue;
       if (may_skip_rows)
         move_records<PackRecords>(call_.when(flag_), "pack", batch, {{}, {}, {rows}}, rows);
-      move_through_records(call_.when(scatters_ ? nullptr : flag_), batch, map, rows);
+      const Call<Exec> scattered = call_.when(scatters_ ? nullptr : flag_);
+      const auto [to_records, from_records] = record_maps(map, rows);
+      move_records<PackRecords>(scattered, "pack", batch, to_records, rows);
+      move_records<UnpackRecords>(scattered, "unpack", batch, from_records, rows);
     }
   }
 
@@ -241,14 +258,16 @@ class Mover {
     call.teams(
         phase,
         league_for<Tuning, typename Tuned::Records>(call.exec(), map.rows, Tuned::records_share),
-        Kernel<Tuning>{batch, map, {reinterpret_cast<std::uint64_t*>(temporary_), num_records}});
+        Kernel<Tuning>{batch, map, records(num_records)});
   }
 
-  void move_through_records(const Call<Exec>& call, const Batch& batch, const RowMap& map,
-                            Count num_records) const {
+  Records records(Count size) const { return {reinterpret_cast<std::uint64_t*>(temporary_), size}; }
+
+  // The maps of packing and of unpacking. One of them follows the indices, and the other is in
+  // order.
+  std::pair<RowMap, RowMap> record_maps(const RowMap& map, Count num_records) const {
     const RowMap in_order{{}, {}, {num_records}};
-    move_records<PackRecords>(call, "pack", batch, scatters_ ? map : in_order, num_records);
-    move_records<UnpackRecords>(call, "unpack", batch, scatters_ ? in_order : map, num_records);
+    return scatters_ ? std::pair(map, in_order) : std::pair(in_order, map);
   }
 
   // A copy has one row per index, so the indices apply on the field's side of each move.

@@ -40,12 +40,15 @@ template <class Source>
 inline constexpr bool
     has_two_steps<Source, std::void_t<decltype(std::declval<Source>().f.fetch(0))>> = true;
 
+/// The number of those reads that a thread starts together.
+inline constexpr int fetched_at_once = 5;
+
 /// Evaluates such a function for a thread's items of a striped tile. An item past `count` gets
 /// `finish({})`.
 template <class Shape, class F, class Key>
 BINNACLE_INLINE void read_in_two_steps(const F& f, Count begin, int count, int thread,
                                        Key (&keys)[Shape::items]) {
-  constexpr int abreast = 5;
+  constexpr int abreast = fetched_at_once;
   BINNACLE_UNROLL
   for (int first = 0; first < Shape::items; first += abreast) {
     decltype(f.fetch(0)) fetched[abreast] = {};

@@ -85,7 +85,7 @@ struct PartitionCount {
     for (Count tile = first_tile; tile < end_tile; ++tile) {
       record.count = static_cast<int>(min(tables.tile_size, segment_end - record.begin));
       if (thread == 0) records[tile] = record;
-      // A long host tile is read in blocks of Shape::tile keys. A GPU's tile is a single block.
+      // A tile may be longer than this kernel's shape, and is then read in several blocks.
       for (int done = 0; done < record.count; done += Shape::tile) {
         const int block = min(Shape::tile, record.count - done);
         Key keys[Shape::items] = {};
@@ -200,8 +200,13 @@ struct PartitionCount {
 template <class Tuning, class Shape, class Exec, class Policy, class Source>
 void partition(const Call<Exec>& call, const PartitionSizes& sizes, const PartitionTables& tables,
                const Policy& policy, const Source& source) {
+  // A GPU thread that computes keys from positions has no registers for a whole tile's keys.
+  constexpr bool in_batches = has_two_steps<Source> && Shape::threads > 1;
+  using Counter = detail::Shape<typename Shape::Warp, Shape::threads,
+                                in_batches ? min(Shape::items, fetched_at_once) : Shape::items,
+                                Shape::resident>;
   call.teams("count", min(sizes.most_chunks, 8 * Tuning::wave(call.exec())),
-             PartitionCount<Tuning, Shape, Policy, Source>{policy, source, tables});
+             PartitionCount<Tuning, Counter, Policy, Source>{policy, source, tables});
   call.teams("scatter", sizes.most_tiles, PartitionScatter<Tuning, Shape, Policy>{policy, tables});
 }
 
