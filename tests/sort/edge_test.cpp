@@ -118,6 +118,15 @@ TEST_CASE("every sort takes the edge cases of floats") {
       {detail::bit_cast<float>(0x7fffffff), 0.0F, -0.0F, 0.0F, -NAN, HUGE_VALF, -HUGE_VALF, NAN});
 }
 
+TEST_CASE("no tile of a host partition is so long that a position in it overflows an int") {
+  using namespace binnacle::detail;
+  for (const Size n : {(Size{1} << 31) - 1, (Size{3} << 30) - 1}) {
+    const auto sizes = PartitionSizes::of<HostTuning, HostTuning::Stream>(
+        Kokkos::DefaultHostExecutionSpace(), n, 1, 256);
+    REQUIRE(sizes.tile_size <= Size{1} << 30);
+  }
+}
+
 TEST_CASE("bin takes a column of narrow ids and more bins than they can name") {
   Random random(41);
   for (const Size n : {0, 1, 256, 40'003}) {

@@ -93,7 +93,9 @@ struct PartitionSizes {
     constexpr Count grain = grain_of<Tuning, Shape>();
     // One team scans all the chunks of a segment, so a lone segment gets few. Several segments make
     // chunks of uneven size, and more of those keep the load even.
-    const Count wanted = max(Tuning::wave(exec) * (segments > 1 ? 4 : 1), n >> 30);
+    // No chunk is so long that a position within it could overflow an int.
+    const Count wanted =
+        max(Tuning::wave(exec) * (segments > 1 ? 4 : 1), ceil_div(n, Count{1} << 30));
     // On a GPU their chunks have a few tiles at least, unless too few chunks would then be left to
     // fill the device.
     const Count few_tiles = segments > 1 && !Tuning::for_host ? 4 : 1;
