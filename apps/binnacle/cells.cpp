@@ -26,6 +26,17 @@ bool is_drawn(const hdf5::Set& set, const std::vector<hdf5::Set>& sets) {
                       [&](const hdf5::Set& other) { return priority(other) > priority(set); });
 }
 
+/// A quantity is stored under its field's name, so that cannot also be a group of other quantities.
+void require_no_part_with_whole(const std::vector<std::string>& names, const char* flag) {
+  for (const std::string& part : names) {
+    const auto whole = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+      return part.rfind(name + '/', 0) == 0;
+    });
+    if (whole != names.end())
+      throw hdf5::Error(part + " is a part of " + *whole + ": give " + flag + " only one of them");
+  }
+}
+
 class Cells : public Command {
  public:
   explicit Cells(CLI::App& app)
@@ -87,6 +98,8 @@ class Cells : public Command {
                           "; binnacle info lists the fields");
       }
     }
+    require_no_part_with_whole(asked_.sums, "--sum");
+    require_no_part_with_whole(asked_.means, "--mean");
     std::vector<std::string> massless;
     for (const hdf5::Set& set : sets) {
       // Only a set that has a mean needs the weight.

@@ -135,7 +135,8 @@ hdf5::SetOptions reporting(hdf5::SetOptions options, const Run& run) {
 
 std::string summary_of(const hdf5::Set& set, const hdf5::CellIndex& index) {
   return set.path + ": " + std::to_string(set.count) + " particles, " +
-         std::to_string(index.total) + " occupied cells at level " + std::to_string(index.level);
+         std::to_string(index.num_cells) + " occupied cells at level " +
+         std::to_string(index.level);
 }
 
 std::string with_flags(std::string message) {
@@ -158,9 +159,7 @@ std::string with_flags(std::string message) {
       {"GriddingOptions::weight", "--weight"},
       {"ExtractOptions::region", "--region"},
       {"ExtractOptions::sphere", "--sphere"},
-      {"ExtractOptions::fields", "--fields"},
-      {"hdf5::extract's region", "--region"},
-      {"hdf5::sort_set on", "binnacle sort on"}};
+      {"ExtractOptions::fields", "--fields"}};
   for (const auto& [option, flag] : spellings) {
     for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;) {
       message.replace(at, option.size(), flag);

@@ -38,7 +38,7 @@ class Extract : public Command {
     run.report.begin("extract");
     const hdf5::Extraction result =
         hdf5::extract(input_.path, output_.path, options_, input_.options, output_.options(run));
-    for (const std::string& warning : result.warnings) run.report.warn({with_flags(warning)});
+    run.report.warn(with_flags(result.warnings));
     run.report.note(std::to_string(result.rows_written) + " particles in the " +
                     (options_.sphere.empty() ? "region" : "sphere") + ", of " +
                     std::to_string(result.rows_read) + " rows read");

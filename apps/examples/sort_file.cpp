@@ -30,7 +30,7 @@ void run_example(const char* input, const char* output) {
   cells.visit(density,
               [&](const auto& /*center*/, double value) { densest = std::max(densest, value); });
   // [bin_file]
-  std::cout << cells.index().total << " cells are occupied, and the densest has " << densest
+  std::cout << cells.index().num_cells << " cells are occupied, and the densest has " << densest
             << '\n';
 
   // [grid_file]

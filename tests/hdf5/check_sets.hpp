@@ -95,7 +95,7 @@ inline std::vector<Cell> checked_cells(const Crew& crew, const Particles& all,
       own.push_back({key, begin, members});
     begin += static_cast<Size>(members.size());
   }
-  CHECK((index.level == level && index.total == static_cast<Size>(rows.size())));
+  CHECK((index.level == level && index.num_cells == static_cast<Size>(rows.size())));
   CHECK(index.first_row == crew.begin(all.n, crew.rank));
   CHECK((index.domain.upper[2] == 16 && index.domain.periodic[2]));
   const auto keys = to_host(index.keys);
@@ -223,6 +223,7 @@ inline void check_grid(const Crew& crew, const Particles& all,
     return std::vector<double>(values.data(), values.data() + values.size());
   };
   CHECK((grid.deposited() == all.n && grid.left_out() == 0));
+  CHECK(grid.names() == hdf5::check_grid_sets(file, options));
   CHECK(flat(grid.values("mass")) == mass);
   CHECK(flat(grid.projected("density", 0)) == along_x);
   CHECK_THROWS_WITH(grid.values("heat"), mentions("no quantity heat"));

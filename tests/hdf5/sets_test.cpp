@@ -94,6 +94,16 @@ TEST_CASE("hdf5: bytes are kept as safe as a copy and can be named later") {
   CHECK_THROWS_WITH(hdf5::BytesWriter(file, folder["note"]), mentions("WriteOptions::replace"));
 }
 
+TEST_CASE("hdf5: the writers of grids and of bytes tell their progress") {
+  const TemporaryFolder folder;
+  const hdf5::File file = small_file(folder);
+  std::vector<double> shares;
+  const hdf5::WriteOptions options{false, [&](double share) { shares.push_back(share); }};
+  hdf5::GridWriter(file, folder["grid"], options).commit(hdf5::grid_sets(Exec(), file, {{2}}));
+  hdf5::BytesWriter(file, folder["note"], options).commit([] { return "text"; });
+  CHECK(shares == std::vector{1.0 / 3, 2.0 / 3, 1.0, 1.0});
+}
+
 TEST_CASE("hdf5: a monitor hears of spans that close and of temporary names") {
   struct Listener : hdf5::Monitor {
     int depth = 0;

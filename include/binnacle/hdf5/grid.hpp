@@ -63,10 +63,12 @@ class GriddedSets {
   /// Says which sets and steps are left out of some or all quantities.
   const std::vector<std::string>& warnings() const;
 
+  /// The names of the quantities, as check_grid_sets() gives them.
+  std::vector<std::string> names() const;
+
   /// Returns a quantity in a new View, of 8 B per cell. A mean is NaN in an empty cell.
   ///
-  /// @param name One of the names that check_grid_sets() returns. Any other throws
-  ///   `std::invalid_argument`.
+  /// @param name One of names(). Any other throws `std::invalid_argument`.
   Values values(const std::string& name) const;
 
   /// Returns a quantity in a new View, as it would be on a grid with one cell along an axis.
@@ -101,7 +103,8 @@ GriddedSets grid_sets(const Kokkos::DefaultExecutionSpace& exec, const File& fil
 
 /// Checks a call of grid_sets() ahead of time, and returns the names of its quantities. It throws
 /// Error if the options do not fit the file, or if the grid cannot fit in memory. It reads no
-/// particles, and is collective over MPI.
+/// particles, so if a single number gives the cells, it allows for one axis that has no extent. It
+/// is collective over MPI.
 ///
 /// The names are `count`, then `mass` and `density` if there are masses, and then `sum_F` and
 /// `mean_F` for each field F that was asked for. Punctuation in F becomes `_`. A field of several
@@ -119,7 +122,8 @@ class GridWriter {
   ///
   /// @param file The input from which the grid is made.
   /// @param path The name that the file will get.
-  /// @param options Whether to replace a file, and when to name the new one.
+  /// @param options Whether to replace a file, whom to tell the progress, and when to name the
+  ///   file.
   GridWriter(const File& file, const std::string& path, const WriteOptions& options = {});
 
   /// Writes `grid` as the whole file, and gives that its name. Call it only once. It is collective
@@ -129,6 +133,7 @@ class GridWriter {
  private:
   File file_;
   std::shared_ptr<detail::OutputFile> output_;
+  std::function<void(double)> progress_;
 };
 
 }  // namespace binnacle::hdf5

@@ -57,7 +57,7 @@ struct CellIndex {
   Domain domain;                ///< The box or region that the cells divide.
   Curve curve = Curve::morton;  ///< The curve that numbers the cells.
   int level = 0;                ///< The domain has 2^level cells per axis.
-  std::int64_t total = 0;       ///< The number of occupied cells on all ranks.
+  std::int64_t num_cells = 0;   ///< The number of occupied cells on all ranks.
   /// The key of each of this rank's cells, which is its number along the curve.
   Kokkos::View<const std::uint64_t*> keys;
   /// The sorted row at which each cell begins, and then the one at which the last cell ends.

@@ -21,7 +21,7 @@ class SnapshotOutput;
 struct WriteOptions {
   /// Whether an existing file may be replaced.
   bool replace = false;
-  /// Is told the share of the rows that has been written, from 0 to 1.
+  /// Is told the share of the file that has been written, from 0 to 1.
   std::function<void(double)> progress = nullptr;
   /// Lets a program name its files after everything else that may fail. If it is set, a commit
   /// finishes the file but does not name it. Instead, the commit calls this with a function that
@@ -80,7 +80,8 @@ class BytesWriter {
   ///
   /// @param file The input.
   /// @param path The name that the file will get.
-  /// @param options Whether to replace a file, and when to name the new one.
+  /// @param options Whether to replace a file, whom to tell when the bytes are written, and when to
+  ///   name the file.
   BytesWriter(const File& file, const std::string& path, const WriteOptions& options = {});
 
   /// Writes the whole file, and gives it its name. Call it only once. It is collective over MPI.
@@ -92,6 +93,7 @@ class BytesWriter {
  private:
   File file_;
   std::shared_ptr<detail::PendingFile> pending_;
+  std::function<void(double)> progress_;
 };
 
 /// Writes a GADGET-style snapshot, which write_particles() fills range by range. The particles

@@ -21,11 +21,13 @@ void describe_step(const Node& step, const Request& request, SetLayout& set) {
 
   const auto box = step.numbers("box");
   const auto boundary = step.numbers("boundaryType");
-  for (std::size_t axis = 0; axis < 3 && box.size() == 6; ++axis) {
-    set.box.lower[axis] = box[2 * axis];
-    set.box.upper[axis] = box[2 * axis + 1];
+  for (std::size_t axis = 0; axis < set.info.axes.size() && box.size() == 6; ++axis) {
+    // The attributes run over x, y and z, even if the particles lack one of those.
+    const std::size_t letter = set.info.axes[axis] - 'x';
+    set.box.lower[axis] = box[2 * letter];
+    set.box.upper[axis] = box[2 * letter + 1];
     set.box.periodic[axis] =
-        !boundary.empty() && boundary[std::min(axis, boundary.size() - 1)] == 1;
+        !boundary.empty() && boundary[std::min(letter, boundary.size() - 1)] == 1;
   }
 }
 

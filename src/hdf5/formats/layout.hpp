@@ -27,9 +27,9 @@ struct SetLayout {
   std::vector<std::string> stale;      ///< objects that describe the order of the rows
   std::vector<std::string> row_lists;  ///< datasets whose values are row numbers
   std::vector<std::string> cautions;   ///< warnings for whoever moves the rows
-  std::vector<std::string> doubts;     ///< warnings for whoever reads the set
-  std::string mass_doubt;              ///< another, unless the options give the masses
-  std::vector<std::string> notes;  ///< the same, where nothing in this file gives cause for them
+  std::vector<std::string> notes;   ///< the same, where nothing in this file gives cause for them
+  std::vector<std::string> doubts;  ///< warnings for whoever reads the set
+  std::string mass_doubt;           ///< another, unless the options give the masses
   std::vector<std::string> essential;  ///< fields that a copy keeps, whichever others it leaves out
   std::string vertices;  ///< a VTKHDF group of cells whose row lists an extract writes anew
 

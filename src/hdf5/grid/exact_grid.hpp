@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/mesh/detail/depositor.hpp"
 #include "hdf5/sets/order.hpp"
 
@@ -85,14 +86,9 @@ class ExactGrid {
   void add_in(const RealTable& positions, const RealTable& amounts) {
     using namespace binnacle::detail;
     Call<Exec> call("hdf5::grid_sets", workspace_);
-    Box<D> box;
+    const auto box = with_axes_of<Box<D>>(grid_.box(), D);
     Kokkos::Array<int, D> cells{};
-    for (int axis = 0; axis < D; ++axis) {
-      box.lower[axis] = grid_.box().lower[axis];
-      box.upper[axis] = grid_.box().upper[axis];
-      box.periodic[axis] = grid_.box().periodic[axis];
-      cells[axis] = grid_.cells()[axis];
-    }
+    for (int axis = 0; axis < D; ++axis) cells[axis] = grid_.cells()[axis];
     const Mesh<D> mesh(call.name(), {box, cells, grid_.options()}, {scheme_}, width_of(scheme_));
     // The amounts of a cell lie side by side, so that a particle touches few cache lines.
     auto layout = FieldLayout<D>::flat(mesh, Numbering::x_fastest, amounts.extent(1));

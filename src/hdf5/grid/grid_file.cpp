@@ -89,7 +89,8 @@ void name_users(hid_t file, int axis, const std::vector<GridQuantity>& quantitie
   write_attribute(scale, "REFERENCE_LIST", type, {uses.size()}, uses.data());
 }
 
-void write_quantities(hid_t file, const GriddedSets& gridded, const Geometry& geometry) {
+void write_quantities(hid_t file, const GriddedSets& gridded, const Geometry& geometry,
+                      const std::function<void(double)>& progress) {
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> centers(geometry.cells[axis]);
     for (std::size_t i = 0; i < centers.size(); ++i)
@@ -100,6 +101,7 @@ void write_quantities(hid_t file, const GriddedSets& gridded, const Geometry& ge
     scale.close();
   }
   const std::vector<GridQuantity>& quantities = Gridding::of(gridded).plan.quantities;
+  double written = 0;
   for (const GridQuantity& quantity : quantities) {
     const GriddedSets::Values values = gridded.values(quantity.name);
     Handle dataset = new_dataset(
@@ -107,6 +109,7 @@ void write_quantities(hid_t file, const GriddedSets& gridded, const Geometry& ge
     write_fixed_text(dataset, "long_name", quantity.description);
     name_scales(file, dataset);
     dataset.close();
+    if (progress) progress(++written / static_cast<double>(quantities.size()));
   }
   for (int axis = 0; axis < 3; ++axis) name_users(file, axis, quantities);
 }
@@ -193,7 +196,7 @@ void describe_run(hid_t file, const Gridding& grid) {
 }  // namespace detail
 
 GridWriter::GridWriter(const File& file, const std::string& path, const WriteOptions& options)
-    : file_(file) {
+    : file_(file), progress_(options.progress) {
   const detail::Input& input = *detail::Input::of(file);
   input.ranks().on_leader([&] {
     detail::require_not_a_source(path, options.replace, input.layout().files);
@@ -208,7 +211,7 @@ void GridWriter::commit(const GriddedSets& grid) {
     const detail::Gridding& state = detail::Gridding::of(grid);
     const detail::Geometry geometry(state);
     output->writing([&] {
-      detail::write_quantities(*output, grid, geometry);
+      detail::write_quantities(*output, grid, geometry, progress_);
       detail::describe_for_vtk(*output, state, geometry);
       detail::describe_for_yt(*output, state, geometry);
       detail::describe_run(*output, state);

@@ -16,15 +16,23 @@ double num_cells(const GridPlan& plan) {
   return static_cast<double>(plan.cells[0]) * plan.cells[1] * plan.cells[2];
 }
 
-GridPlan feasible_plan(const File& file, const GriddingOptions& options) {
-  GridPlan plan(file, options);
+/// If the grid `may_be_flat`, only one layer of its cells has to fit.
+void require_room(const File& file, const GridPlan& plan, bool may_be_flat) {
   // Each amount has a whole-number sum and a total. Later, one quantity takes the sums' place.
   const double bytes = 24 * static_cast<double>(plan.amounts.size()) * num_cells(plan);
   const auto cells = [&](int axis) { return std::to_string(plan.cells[axis]); };
+  const std::string grid =
+      "a grid of " + cells(0) + " by " + cells(1) + " by " + cells(2) + " cells";
   Input::of(file)->ranks().together([&] {
-    require_memory(bytes,
-                   "a grid of " + cells(0) + " by " + cells(1) + " by " + cells(2) + " cells");
+    require_memory(may_be_flat ? bytes / plan.cells[2] : bytes,
+                   may_be_flat ? "each layer of " + grid : grid);
   });
+}
+
+GridPlan feasible_plan(const File& file, const GriddingOptions& options) {
+  GridPlan plan(file, options);
+  // A single number stands for the axes that have an extent, and only the particles tell those.
+  require_room(file, plan, options.cells.size() == 1 && plan.long_axes().size() == 3);
   return plan;
 }
 
@@ -42,6 +50,7 @@ class Gridder {
   void run() {
     report("box");
     find_frame();
+    require_room(file_, plan_, /*may_be_flat=*/false);
     std::optional<ExactGrid> exact;
     ranks_.together([&] {
       allocate_block();
@@ -194,10 +203,7 @@ class Gridder {
 }  // namespace detail
 
 std::vector<std::string> check_grid_sets(const File& file, const GriddingOptions& options) {
-  const detail::GridPlan plan = detail::feasible_plan(file, options);
-  std::vector<std::string> names(plan.quantities.size());
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = plan.quantities[i].name;
-  return names;
+  return detail::feasible_plan(file, options).names();
 }
 
 GriddedSets grid_sets(const Kokkos::DefaultExecutionSpace& exec, const File& file,

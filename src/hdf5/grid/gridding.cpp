@@ -69,6 +69,7 @@ NewValues values_of(const Gridding& grid, const GridQuantity& quantity,
 
 const Domain& GriddedSets::domain() const { return state_->domain; }
 const std::array<int, 3>& GriddedSets::cells() const { return state_->plan.cells; }
+std::vector<std::string> GriddedSets::names() const { return state_->plan.names(); }
 const std::vector<Set>& GriddedSets::sets() const { return state_->plan.sets; }
 std::int64_t GriddedSets::deposited() const { return state_->deposited; }
 std::int64_t GriddedSets::left_out() const { return state_->left_out; }

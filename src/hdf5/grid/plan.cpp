@@ -45,6 +45,12 @@ GridPlan::GridPlan(const File& file, const GriddingOptions& options) {
     add_field(field, /*is_mean=*/true);
 }
 
+std::vector<std::string> GridPlan::names() const {
+  std::vector<std::string> names(quantities.size());
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = quantities[i].name;
+  return names;
+}
+
 std::vector<int> GridPlan::long_axes() const {
   std::vector<int> axes;
   for (int axis = 0; axis < 3; ++axis) {

@@ -39,6 +39,9 @@ struct GridPlan {
   /// Throws an Error if the options do not fit the file.
   GridPlan(const File& file, const GriddingOptions& options);
 
+  /// The names of the quantities.
+  std::vector<std::string> names() const;
+
   /// The axes that have more than one cell, in order. 0 stands for x.
   std::vector<int> long_axes() const;
 

@@ -136,14 +136,11 @@ class Input::Extents {
 
   /// Collective.
   Strays strays_of(Input& input, std::size_t set) {
-    Strays own;
-    input.ranks().together([&] { own = of_share(input, set).strays; });
-    Strays total;
-    for (const Strays& other : input.ranks().all(own)) {
-      total.invalid += other.invalid;
-      total.outside += other.outside;
-    }
-    return total;
+    Strays strays;
+    input.ranks().together([&] { strays = of_share(input, set).strays; });
+    input.ranks().add_up(&strays.invalid, 1);
+    input.ranks().add_up(&strays.outside, 1);
+    return strays;
   }
 
   /// Collective. The extent of all the sets of a step, by the axes x, y and z.

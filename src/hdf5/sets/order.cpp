@@ -155,7 +155,7 @@ void find_cells(const Call<Exec>& call, Order& order, const Keys& sorted, int sh
     if (continues && rank == ranks.rank()) order.split = {{0, own.first_end}, {}, owner};
     if (continues && owner == ranks.rank()) rows_on_later_ranks += other.first_end;
     const std::int64_t owned = other.cells - (continues ? 1 : 0);
-    order.index.total += owned;
+    order.index.num_cells += owned;
     if (owned > 0) owner = rank;
   }
   if (rows_on_later_ranks > 0) order.split.last = own.last;

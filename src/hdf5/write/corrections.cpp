@@ -1,5 +1,7 @@
 #include "hdf5/write/corrections.hpp"
 
+#include <algorithm>
+
 #include "hdf5/base/blocks.hpp"
 #include "hdf5/write/output_file.hpp"
 
@@ -18,12 +20,20 @@ bool can_hold(hid_t type, std::uint64_t value) {
 template <class T, class Change>
 void edit_dataset(hid_t file, const std::string& path, const Change& change) {
   Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
-  if (!is_number(Handle(H5Dget_type(dataset)))) return;
+  const Handle stored(H5Dget_type(dataset));
+  if (!is_number(stored)) return;
   std::vector<T> values(element_count(Handle(H5Dget_space(dataset))));
   if (values.empty()) return;
   const hid_t type = native_type(values.data());
   read_whole(dataset, type, values.data());
   change(values);
+  // HDF5 would clamp a value that is too large.
+  const T most = *std::max_element(values.begin(), values.end());
+  if (class_of(stored) == H5T_INTEGER && most > 0 && !can_hold(stored, most)) {
+    throw Error(path + " would have to hold " + std::to_string(most) +
+                ", but its integers have only " + std::to_string(8 * size_of(stored)) +
+                " bits: store it in a wider type");
+  }
   write_block(dataset, Chunking::of(dataset), Block::whole(dataset), type, values.data());
   dataset.close();
 }

@@ -1,7 +1,5 @@
 #include "hdf5/write/writer.hpp"
 
-#include <numeric>
-
 #include "hdf5/data/sources.hpp"
 
 namespace binnacle::hdf5 {
@@ -10,11 +8,6 @@ namespace {
 
 void require(bool holds, const std::string& call, const std::string& otherwise) {
   if (!holds) throw std::invalid_argument("binnacle::hdf5::" + call + ": " + otherwise);
-}
-
-std::int64_t sum_over(const Ranks& ranks, std::int64_t own) {
-  const std::vector<std::int64_t> all = ranks.all(own);
-  return std::accumulate(all.begin(), all.end(), std::int64_t{0});
 }
 
 /// Runs `work` on the leader, and blames a failed HDF5 call on the output.
@@ -37,7 +30,8 @@ void write_cell_table(const Ranks& ranks, Output* output, std::size_t set, const
 
 void write_index(const Ranks& ranks, Output* output, std::size_t set, const CellGrid& grid,
                  Indices keys, Indices offsets, bool with_offsets) {
-  const std::int64_t num_cells = sum_over(ranks, keys.rows);
+  std::int64_t num_cells = keys.rows;
+  ranks.add_up(&num_cells, 1);
   std::vector<std::uint64_t> counts;
   ranks.together([&] { counts.resize(static_cast<std::size_t>(keys.rows)); });
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = offsets.data[i + 1] - offsets.data[i];
@@ -144,7 +138,8 @@ void write_quantity(Writer& writer, const Set& set, const std::string& name,
   const Input& input = Output::input_of(writer);
   Output* const output = Output::of(writer);
   const std::size_t index = input.index_of(set, call);
-  const std::int64_t rows = sum_over(input.ranks(), values.rows);
+  std::int64_t rows = values.rows;
+  input.ranks().add_up(&rows, 1);
   const std::vector<std::int64_t> columns = input.ranks().all(values.columns);
   with_output(input.ranks(), output, [&] {
     require(columns == std::vector(columns.size(), values.columns), call,
@@ -185,7 +180,7 @@ std::vector<std::string> Writer::notes() const {
 }
 
 BytesWriter::BytesWriter(const File& file, const std::string& path, const WriteOptions& options)
-    : file_(file) {
+    : file_(file), progress_(options.progress) {
   const detail::Input& input = *detail::Input::of(file);
   input.ranks().on_leader([&] {
     detail::require_not_a_source(path, options.replace, input.layout().files);
@@ -198,6 +193,7 @@ void BytesWriter::commit(const std::function<std::string()>& make_bytes) {
     if (!pending_) throw std::logic_error("binnacle::hdf5::BytesWriter: the file is committed");
     const auto pending = std::exchange(pending_, nullptr);
     pending->write(make_bytes());
+    if (progress_) progress_(1);
     pending->commit();
   });
 }

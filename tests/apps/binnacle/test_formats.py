@@ -9,6 +9,12 @@ ELECTRONS = "/data/20/particles/electrons"
 
 
 class OpenPMD(harness.Case):
+    def test_a_record_and_one_of_its_components_cannot_both_be_added_up(self):
+        samples.openpmd().close()
+        for flag in ("--sum", "--mean"):
+            flags = ("--level=1", flag, "momentum", flag, "momentum/x")
+            self.fails("momentum/x is a part of momentum", "cells", "in.h5", "out.h5", *flags)
+
     def test_integer_offsets_units_and_weighting(self):
         for axes in ("xyz", "xz", "z"):
             samples.openpmd(axes=axes).close()
@@ -115,6 +121,12 @@ class H5MD(harness.Case):
         self.succeeds("cells", "in.h5", "cells.h5", "--level", 0, "--mass", 1)
         assert_array_equal(self.open("cells.h5")["binnacle/sets/0/cells/mean_velocity"], [[3] * 3])
 
+    def test_bonds_whose_type_cannot_hold_their_new_rows_are_refused(self):
+        with samples.h5md(count=2000) as file:
+            file["connectivity/bonds"] = np.arange(100, dtype="i1").reshape(-1, 2)
+            file["connectivity/bonds"].attrs["particles_group"] = file["particles/all"].ref
+        self.fails("bonds would have to hold .* only 8 bits", "sort", "in.h5", "out.h5")
+
     def test_bonds_follow_their_rows(self):
         bonds = np.array([[0, 1], [149, 7], [-1, -1]], "i4")
         with samples.h5md() as file:
@@ -140,6 +152,13 @@ class H5MD(harness.Case):
 
 
 class H5Part(harness.Case):
+    def test_the_box_of_a_step_without_y_is_taken_by_letter(self):
+        with h5py.File("in.h5", "w") as file:
+            step = file.create_group("Step#0")
+            samples.add_columns(step, "x z", 50)
+            step.attrs.update(box=[0, 1, 0, 2, 0, 3], boundaryType=np.array([1, 0, 1], "i1"))
+        assert_array_equal(self.grids("in.h5", "--cells=3")["z"], [0.5, 1.5, 2.5])
+
     def test_sph_exa(self):
         with samples.sph_exa() as file:
             file["Step#0/Block/mesh"] = np.arange(130)

@@ -80,6 +80,15 @@ class Numbers(harness.Case):
         assert_close(grid["y"], np.linspace(0.75, 1.25, 6))
         assert_close(self.grids("in.h5", *flags)["mean_Heat"], total(heat) / total(heat**0))
 
+    def test_a_region_of_one_period_wraps_however_its_bounds_are_rounded(self):
+        points, masses, _ = gas()
+        for bounds in ((0.4, 1.4), (1.2, 2.2)):
+            self.assertNotEqual(bounds[1] - bounds[0], 1)
+            grid = self.grids("in.h5", "--cells=5,2,2", "--region={},{},0,1,0,1".format(*bounds))
+            points[:, 0] = bounds[0] + (points[:, 0] - bounds[0]) % 1
+            where = ((5, 2, 2), "cic", [bounds, (0, 1), (0, 1)])
+            assert_close(grid["mass"], deposit(points, masses, *where))
+
     def test_sets_share_the_grid_and_a_mean_covers_those_that_have_the_field(self):
         with samples.gadget() as file:
             heat = file["PartType0/Heat"] = samples.random.random(300)
@@ -137,6 +146,8 @@ class Numbers(harness.Case):
         for positions in ("xyz", "x,z"):
             grid = self.grids("in.h5", "--cells=4", "--scheme=ngp", "--positions", positions)
             assert_close(grid["density"].squeeze(), expected.squeeze())
+        grid = self.grids("in.h5", "--cells=1500", "--scheme=ngp", "--positions=xyz")
+        self.assertEqual((grid["count"].shape, grid["count"].sum()), ((1500, 1, 1500), 100))
         self.fails("no extent along y", *GRID, "--positions=xyz", "--cells=4,4,4")
         self.fails("no axis z", *GRID, "--positions=x,z", "--cells=4,4,4")
 
@@ -166,6 +177,10 @@ class Refusals(harness.Case):
         for cells in ("100000", "2147483647", "1,2000000,2000000"):
             self.fails("a grid of .* needs .* of memory", *GRID, "--cells", cells)
         self.assertLess(time.monotonic() - start, 30)
+
+    def test_a_grid_of_which_only_a_layer_fits_is_refused_once_the_box_is_known(self):
+        samples.gadget(periodic=False).close()
+        self.fails("a grid of 3000 by 3000 by 3000 cells needs .* of memory", *GRID, "--cells=3000")
 
     def test_flags_that_do_not_fit_the_file(self):
         with samples.gadget(periodic=False) as file:

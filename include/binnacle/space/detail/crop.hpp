@@ -77,10 +77,13 @@ class Crop {
     const double upper = box_.upper[axis];
     if (!is_finite(begin)) begin = begin < 0 ? lower : upper;
     if (!is_finite(end)) end = end < 0 ? lower : upper;
-    if (end - begin >= upper - lower) {
+    // Bounds such as 0.4 and 1.4 are one period apart only to within their rounding.
+    const double excess = (end - begin) - (upper - lower);
+    const double rounding = 0x1p-50 * max(std::abs(begin), std::abs(end));
+    if (begin < end && excess >= -rounding) {
       ranges_[axis] = {lower, upper};
       // Exactly one period shifts the frame, and more than that leaves it alone.
-      if (end - begin > upper - lower) return;
+      if (excess > rounding) return;
       frame_.lower[axis] = begin;
       frame_.upper[axis] = end;
       return;
