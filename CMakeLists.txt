@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(binnacle VERSION 1.0.0 LANGUAGES CXX
+project(binnacle VERSION 1.1.0 LANGUAGES CXX
         DESCRIPTION "Sorts particles and aggregates them per cell, with Kokkos")
 
 option(BINNACLE_ENABLE_HDF5 "Build binnacle::hdf5" ${PROJECT_IS_TOP_LEVEL})
