@@ -44,9 +44,9 @@ struct SearchOffsets {
 };
 
 /// The peer may sort the ids in place: they are restored outside the timed region.
-std::vector<Row> race(const Array<std::uint32_t>& ids, bool nearly_sorted) {
+std::vector<Row> race(const Array<std::uint32_t>& ids) {
   const Size n = static_cast<Size>(ids.size());
-  const BinRace ours(ids, Size{1} << cell_bits, nearly_sorted);
+  const BinRace ours(ids, Size{1} << cell_bits);
   PeerPairs<std::uint32_t, std::uint32_t> theirs(n);
   const auto offsets = array<int>((Size{1} << cell_bits) + 1);
   const double ms = time_ms(
@@ -64,23 +64,20 @@ std::vector<Row> race(const Array<std::uint32_t>& ids, bool nearly_sorted) {
 }
 
 std::vector<Row> drift_case(Size n) {
-  return race(tabulate<std::uint32_t>(n, Drifted{sorted_ids(n, cell_bits)}), true);
+  return race(tabulate<std::uint32_t>(n, Drifted{sorted_ids(n, cell_bits)}));
 }
 
 }  // namespace
 
-BinRace::BinRace(const Array<std::uint32_t>& ids, Size bins, bool nearly_sorted)
+BinRace::BinRace(const Array<std::uint32_t>& ids, Size bins)
     : permutation(array<int>(static_cast<Size>(ids.size()))), offsets(array<int>(bins + 1)) {
   Workspace workspace;
-  binnacle::SortOptions options;
-  options.nearly_sorted = nearly_sorted;
-  ms = time_ms([&] { binnacle::bin(workspace, ids, permutation, offsets, options); });
+  ms = time_ms([&] { binnacle::bin(workspace, ids, permutation, offsets); });
 }
 
 void add_bin_cases(std::vector<Case>& cases) {
-  cases.push_back({"bin.random", full_size, [](Size n) {
-                     return race(tabulate<std::uint32_t>(n, RandomBits{cell_bits}), false);
-                   }});
+  cases.push_back({"bin.random", full_size,
+                   [](Size n) { return race(tabulate<std::uint32_t>(n, RandomBits{cell_bits})); }});
   cases.push_back({"bin.drift", full_size, drift_case});
 }
 

@@ -46,7 +46,7 @@ std::vector<Row> sort_race(Size n, const std::string& name, const Peer& peer) {
 std::vector<Row> bin_case(Size n) {
   constexpr int bits = 18;
   const auto ids = tabulate<std::uint32_t>(n, RandomBits{bits});
-  const BinRace ours(ids, Size{1} << bits, false);
+  const BinRace ours(ids, Size{1} << bits);
   return {against(n, ours.ms, {time_bin_sort(ids, ours.offsets)})};
 }
 

@@ -7,7 +7,7 @@ namespace bench {
 
 /// Times binnacle::bin, and keeps its result.
 struct BinRace {
-  BinRace(const Array<std::uint32_t>& ids, Size bins, bool nearly_sorted);
+  BinRace(const Array<std::uint32_t>& ids, Size bins);
   Array<int> permutation;
   Array<int> offsets;
   double ms = 0;

@@ -1,4 +1,4 @@
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 
 #include <bitset>
 

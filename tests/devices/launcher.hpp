@@ -8,7 +8,7 @@
 #include <typeinfo>
 #include <vector>
 
-#include "binnacle/core/launch.hpp"
+#include "binnacle/core/detail/launch.hpp"
 #include "devices/fibers.hpp"
 
 namespace test {

@@ -43,9 +43,9 @@ struct Found {
 
 /// Searches around each particle, or around each of `points` if there are any. It keeps up to
 /// `room` results of each search, and counts them all.
-template <int D>
+template <int D, class Index = int>
 struct SearchAround {
-  binnacle::CellList<D, Memory> cells;
+  binnacle::CellList<D, Memory, Index> cells;
   PlaceView<D> points;
   double r;
   Size room;
@@ -54,7 +54,7 @@ struct SearchAround {
 
   KOKKOS_FUNCTION void operator()(Size i) const {
     Size count = 0;
-    const auto keep = [&](int j, const Place<D>& d, double r2) {
+    const auto keep = [&](Index j, const Place<D>& d, double r2) {
       if (count++ >= room) return;
       Found<D>& own = found(i * room + count - 1);
       own.j = j;
@@ -73,14 +73,14 @@ struct SearchAround {
 };
 
 /// The rows that the searches find. Each `d` must be right to `tolerance`, and `r2` its square.
-template <int D>
-Lists searched(const binnacle::CellList<D, Memory>& cells, const Cloud<D>& cloud,
+template <int D, class Index>
+Lists searched(const binnacle::CellList<D, Memory, Index>& cells, const Cloud<D>& cloud,
                const std::vector<Place<D>>& points, double r, const Lists& expected) {
   const auto n = static_cast<Size>(expected.size());
   Size room = 0;
   for (const auto& row : expected) room = std::max(room, static_cast<Size>(row.size()));
-  const SearchAround<D> search{cells, view_of<D>(points),           r,
-                               room,  poisoned<Found<D>>(n * room), poisoned<Size>(n)};
+  const SearchAround<D, Index> search{cells, view_of<D>(points),           r,
+                                      room,  poisoned<Found<D>>(n * room), poisoned<Size>(n)};
   Kokkos::parallel_for(Kokkos::RangePolicy<Exec>(0, n), search);
   REQUIRE_HOLDS(search.counts,
                 tabulate(n, [&](Size i) { return static_cast<Size>(expected[i].size()); }));
@@ -385,6 +385,10 @@ TEST_CASE("a neighbor list takes floats and any index type and grows only when i
   binnacle::NeighborList<Memory, Size> wide;
   binnacle::neighbor_list(workspace, positions, cloud.box, 1, wide);
   REQUIRE(first_unequal(rows_of(wide), rows_of(narrow)) == -1);
+  binnacle::CellList<2, Memory, Size> cells;
+  binnacle::cell_list(workspace, positions, cloud.box, 1, cells);
+  const Lists expected = cloud.neighbors();
+  REQUIRE(first_unequal(each_sorted(searched(cells, cloud, {}, 1, expected)), expected) == -1);
 
   const ToolLog log;
   binnacle::neighbor_list(workspace, positions, cube<2>(-1e6, 1e6, 0b11), 0.5, wide);

@@ -56,6 +56,4 @@ TEST_CASE("Grid has a default and may have one dimension") {
   const auto counts = poisoned<int>(4);
   binnacle::group_count(Exec(), binnacle::cell_ids(x, grid), counts);
   REQUIRE_HOLDS(counts, std::vector{1, 0, 2, 1});
-  binnacle::group_count(Exec(), binnacle::cell_ids(binnacle::columns(x), grid), counts);
-  REQUIRE_HOLDS(counts, std::vector{1, 0, 2, 1});
 }

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "binnacle/core/arena.hpp"
-#include "binnacle/core/launch.hpp"
+#include "binnacle/core/detail/arena.hpp"
+#include "binnacle/core/detail/launch.hpp"
 #include "binnacle/core/numbers.hpp"
 #include "binnacle/core/workspace.hpp"
 
@@ -274,10 +274,11 @@ struct Fill {
   BINNACLE_INLINE void operator()(Count i) const { data[i] = value; }
 };
 
+template <class Index>
 struct Iota {
-  Count* data;
+  Index* data;
   Count first = 0;
-  BINNACLE_INLINE void operator()(Count i) const { data[i] = first + i; }
+  BINNACLE_INLINE void operator()(Count i) const { data[i] = static_cast<Index>(first + i); }
 };
 
 }  // namespace binnacle::detail

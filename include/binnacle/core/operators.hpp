@@ -4,7 +4,7 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 
-#include "binnacle/core/floats.hpp"
+#include "binnacle/core/detail/floats.hpp"
 
 namespace binnacle {
 namespace detail {
@@ -87,10 +87,6 @@ struct Max {
 };
 
 namespace detail {
-
-template <class Op>
-inline constexpr bool is_builtin =
-    std::is_same_v<Op, Sum> || std::is_same_v<Op, Min> || std::is_same_v<Op, Max>;
 
 template <class Op, class T, class = void>
 inline constexpr bool is_operator_on = false;

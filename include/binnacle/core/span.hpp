@@ -25,7 +25,6 @@ struct Span {
       return known_global(data)[i * stride];
     }
   }
-  BINNACLE_INLINE Span from(Count begin) const { return {&(*this)(begin), stride}; }
 };
 
 /// An array of any trivially copyable type, seen as `Words` unsigned words per element. Kernels
@@ -45,7 +44,6 @@ struct WordSpan {
       return known_global(data)[i * stride * Words + word];
     }
   }
-  BINNACLE_INLINE WordSpan from(Count begin) const { return {&(*this)(begin, 0), stride}; }
 };
 
 using NoValues = WordSpan<std::uint8_t, 0>;

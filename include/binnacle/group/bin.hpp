@@ -1,7 +1,7 @@
 #pragma once
 
-#include "binnacle/core/ids.hpp"
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/ids.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/group/detail/binner.hpp"
 
 namespace binnacle {
@@ -104,7 +104,7 @@ void bin_into(Call<Exec>& call, const Ids& ids, const Permutation& permutation,
 /// Lists the particles bin by bin, in Views of yours. Within a bin they keep the order of the
 /// input. Bins has a picture of the result.
 ///
-/// The workspace is 12 B per particle. The call does not fence.
+/// With 32-bit indices, the workspace is 12 B per particle. The call does not fence.
 ///
 /// @param on The instance, or a Workspace.
 /// @param ids An input with the bin of each particle: integers, bools or enums. A particle whose id

@@ -1,7 +1,7 @@
 // Dropping rows, while the others keep their order.
 #pragma once
 
-#include "binnacle/core/ids.hpp"
+#include "binnacle/core/detail/ids.hpp"
 #include "binnacle/group/detail/compact_in_place.hpp"
 #include "binnacle/group/detail/mover.hpp"
 #include "binnacle/group/fields.hpp"

@@ -12,32 +12,20 @@ namespace binnacle {
 /// The result of field(): a field whose rows are reached through a function.
 ///
 /// @tparam F The type of the function.
-/// @tparam HasComponents Whether the function takes a component's number after the row's.
-template <class F, bool HasComponents = false>
+template <class F>
 struct AdaptedField {
   /// The number of rows.
   std::int64_t n;
-  /// The function that was given to field().
+  /// The function that reaches the rows.
   F f;
-  /// The number of components per row.
-  int components = 1;
-
-  /// A reference to one component of row `i`. A field without components ignores `component`.
-  BINNACLE_INLINE auto& element(std::int64_t i, [[maybe_unused]] int component) const {
-    if constexpr (HasComponents) {
-      return f(i, component);
-    } else {
-      return f(i);
-    }
-  }
 };
 
 namespace detail {
 
 template <class T>
 inline constexpr bool is_adapted = false;
-template <class F, bool HasComponents>
-inline constexpr bool is_adapted<AdaptedField<F, HasComponents>> = true;
+template <class F>
+inline constexpr bool is_adapted<AdaptedField<F>> = true;
 
 template <class Reference, class Size>
 std::int64_t checked_rows(Size n) {
@@ -75,17 +63,17 @@ AdaptedField<F> field(Size n, F f) {
 /// @param components The number of components per row, which must not be negative.
 /// @param f `f(i, c)` runs in a kernel, and returns a writable reference to component c of row i.
 template <class Size, class F>
-AdaptedField<F, true> field(Size n, int components, F f) {
+auto field(Size n, int components, F f) {
   detail::require(components >= 0, "binnacle::field", "the number of components is ", components);
-  return {detail::checked_rows<std::invoke_result_t<const F&, std::int64_t, int>>(n), f,
-          components};
+  return AdaptedField<detail::WithComponents<F>>{
+      detail::checked_rows<std::invoke_result_t<const F&, std::int64_t, int>>(n), {f, components}};
 }
 
 /// The first `n` rows of a result of field(). `whole` must have at least that many.
-template <class F, bool HasComponents>
-AdaptedField<F, HasComponents> head(const AdaptedField<F, HasComponents>& whole, std::int64_t n) {
+template <class F>
+AdaptedField<F> head(const AdaptedField<F>& whole, std::int64_t n) {
   detail::require_head(n, whole.n);
-  return {n, whole.f, whole.components};
+  return {n, whole.f};
 }
 
 /// Which axis of a View counts the particles.
@@ -97,8 +85,8 @@ enum class ParticleAxis {
 /// A list of fields that is made at run time, for the calls that move fields. Types, ranks and
 /// layouts can be mixed. A call that is given a list takes no other field.
 ///
-/// A field moves either in place, or from one View to another. Only permute(), unpermute() and
-/// sort_by_key() take the second kind. The list keeps its Views alive.
+/// A field moves either in place, or from one View to another. The second kind is for permute(),
+/// unpermute(), sort_by_key() and the transfers between MPI ranks. The list keeps its Views alive.
 ///
 /// @tparam Space A memory space or an execution space. A list that has a result of field() can only
 ///   be moved on `Space::execution_space`.
@@ -174,8 +162,8 @@ class Fields {
 
   /// Adds a result of field(), which moves in place, and returns this list. Unlike a View, it must
   /// not be added twice.
-  template <class F, bool HasComponents>
-  Fields& add(const AdaptedField<F, HasComponents>& adapted) {
+  template <class F>
+  Fields& add(const AdaptedField<F>& adapted) {
     launch_together(std::tuple(take(adapted)));
     return *this;
   }
@@ -195,7 +183,7 @@ class Fields {
     using Words = detail::AdaptedWords<Field>;
     const auto copy = std::make_shared<const Field>(adapted);
     detail::AnyAdapted any{adapted.n,
-                           adapted.components * Words::per_element,
+                           detail::RowElements<Field>::count(adapted) * Words::per_element,
                            sizeof(typename Words::Word),
                            static_cast<int>(size()),
                            nullptr,

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "binnacle/core/ids.hpp"
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/ids.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/core/stored.hpp"
 #include "binnacle/group/detail/dense_reducer.hpp"

@@ -87,7 +87,7 @@ void bin_ranks(On&& on, const Bins<MemorySpace, Index>& bins, const Ranks& ranks
 ///     ids           2  0  7  2  0
 ///     permutation   1  0 | 4  3 | 2
 ///
-/// The workspace is 12 B per particle. The call does not fence.
+/// With 32-bit indices, the workspace is 12 B per particle. The call does not fence.
 ///
 /// @param on The instance, or a Workspace.
 /// @param bins The result of bin().

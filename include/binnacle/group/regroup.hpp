@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binnacle/core/ids.hpp"
+#include "binnacle/core/detail/ids.hpp"
 #include "binnacle/group/detail/binner.hpp"
 #include "binnacle/group/detail/mover.hpp"
 #include "binnacle/group/detail/regroup_maps.hpp"
@@ -59,8 +59,8 @@ void regroup_fields(Call<Exec>& call, const Ids& ids, const Offsets& offsets, Co
 ///     rows after    a  d  c  b  e  f  g      only b and d have moved
 ///     offsets       0        3           7
 ///
-/// The workspace per row is 8 B, plus the larger of 17 B and what permute() takes. A CPU also takes
-/// 0.6 MB per thread. The call does not fence.
+/// With 32-bit offsets, the workspace per row is 8 B, plus the larger of 17 B and what permute()
+/// takes. A CPU also takes 0.6 MB per thread. The call does not fence.
 ///
 /// @param on The instance, or a Workspace.
 /// @param ids An input with the bin of each row: integers, bools or enums. The rows whose id names

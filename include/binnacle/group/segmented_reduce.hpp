@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/group/detail/reduce_segments.hpp"
 #include "binnacle/group/detail/reproducible.hpp"

@@ -59,8 +59,8 @@ void sort_fields_with_options_last(On& on, const Keys& keys, const Arguments& ar
   sort_fields(on, keys, std::get<sizeof...(Index)>(arguments), std::get<Index>(arguments)...);
 }
 
-template <class F, bool HasComponents>
-inline constexpr bool moves_as_field<AdaptedField<F, HasComponents>> = true;
+template <class F>
+inline constexpr bool moves_as_field<AdaptedField<F>> = true;
 template <class Space>
 inline constexpr bool moves_as_field<Fields<Space>> = true;
 

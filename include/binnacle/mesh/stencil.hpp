@@ -4,6 +4,10 @@
 #include "binnacle/mesh/detail/sample_cache.hpp"
 
 namespace binnacle {
+namespace detail {
+template <class Points, class Source, int D>
+struct Deposit;
+}
 
 /// What deposit_stencil() gives your function for one particle. It says where the particle is, and
 /// adds to the samples around it. It is valid only until your function returns.
@@ -49,7 +53,10 @@ class Stencil {
     add(steps, 0, value);
   }
 
-  /// Only binnacle makes a Stencil.
+ private:
+  template <class, class, int>
+  friend struct detail::Deposit;
+
   BINNACLE_INLINE Stencil(const detail::Footing<D>& footing, int reach,
                           const detail::FieldLayout<D>& layout, const detail::AnyTotals& totals)
       : layout_(layout), totals_(totals), reach_(reach) {
@@ -60,7 +67,6 @@ class Stencil {
     }
   }
 
- private:
   const detail::FieldLayout<D>& layout_;
   detail::AnyTotals totals_;
   int reach_;

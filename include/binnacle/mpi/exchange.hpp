@@ -74,7 +74,7 @@ class Exchange {
   /// Makes room, so that no sort or route within this size makes the exchange grow. The room is one
   /// key and two indices per particle. The present keys and plan stay valid.
   ///
-  /// The call is not collective, and does not fence.
+  /// The call is not collective, and fences only if it has to replace storage.
   ///
   /// @param on The instance, or a Workspace.
   /// @param n The most particles that this rank holds, before a move or after it.

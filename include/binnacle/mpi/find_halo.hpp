@@ -18,7 +18,8 @@ namespace binnacle::mpi {
 ///
 /// @param on The instance, or a Workspace.
 /// @param comm The ranks.
-/// @param positions The positions of this rank's own particles, without ghosts.
+/// @param positions The positions of this rank's own particles, without ghosts. Computed positions
+///   must be pure, because they are evaluated more than once.
 /// @param box A box of 2 or 3 dimensions, as for cell_list(). All ranks give the same one.
 /// @param radius The largest distance that counts as close, as for cell_list(). All ranks give the
 ///   same one.

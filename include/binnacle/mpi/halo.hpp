@@ -190,7 +190,7 @@ struct HaloAccess {
       order_by_bin<Tuning>(call, typename Pairs::Ids(rows, given), n,
                            call.prefix_of(state.by_row, "by_row", given).data());
       call.for_each("ghosts", ghosts,
-                    ConsecutiveRows<int>{call.prefix_of(state.ghosts, "ghosts", ghosts).data(), n});
+                    Iota<int>{call.prefix_of(state.ghosts, "ghosts", ghosts).data(), n});
       fence(call.exec(), call.label("planned"));
     });
     state.plan = {comm,
@@ -230,8 +230,8 @@ namespace mpi {
 ///     its ranks                   1 1 2
 ///     ghosts from rank 0          c a on rank 1, and c on rank 2
 ///
-/// The workspace is 12 B per pair, and that of bin() for as many ids. The call is collective, and
-/// fences.
+/// The workspace is 8 B per particle, 12 B per pair, and that of bin() for as many ids. The call is
+/// collective, and fences.
 ///
 /// @param on The instance, or a Workspace.
 /// @param comm The ranks.

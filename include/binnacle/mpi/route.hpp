@@ -59,7 +59,7 @@ void plan_route(Call<Exec>& call, const mpi::Communicator& comm, const Destinati
   comm.together([&] {
     call.template require_holds<Index>("the exchange", m - 1);
     Index* const rows = call.prefix_of(state.merged_storage, "merged", m).data();
-    call.for_each("arrivals", m, ConsecutiveRows<Index>{rows, 0});
+    call.for_each("arrivals", m, Iota<Index>{rows});
     Count* const still = call.carve([](Arena& arena) { return arena.take<Count>(2); });
     call.for_each("still", 2,
                   FindStill<Index>{state.sent_storage.data() + plan.before.offsets[rank],

@@ -89,6 +89,7 @@ struct CellListAccess {
     using Place = PlaceFor<Index>;
     const CellFiller<Tuning, Exec, Points, D, Place> filler(call, points, box, radius);
     call.template require_holds<Index>("CellList", points.n);
+    // This makes room for any box and radius, so that a change of them allocates nothing.
     call.carve([](Arena& /*arena*/) { return 0; }, filler.bytes());
 
     auto filled = list;
@@ -108,8 +109,8 @@ struct CellListAccess {
 
 /// Sorts particles into a CellList, with which kernels can find those that are near each other.
 ///
-/// The list takes up to 60 B per particle, and the workspace is 12 B per particle. The call does
-/// not fence, unless the list has to grow.
+/// With `int` indices, the list takes up to 60 B per particle, and the workspace is 12 B per
+/// particle. The call does not fence, unless the list has to grow.
 ///
 /// @param on The instance, or a Workspace.
 /// @param positions The positions, in 2 or 3 dimensions. A particle whose position is not finite is

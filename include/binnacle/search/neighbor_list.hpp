@@ -107,8 +107,9 @@ void list_neighbors(Call<Exec>& call, const Points& points, const Box<D>& box, d
 /// Lists for each particle the others that are at most a radius from it. The neighbors of a
 /// particle are not sorted by number, but their order is the same on every back end.
 ///
-/// The workspace is up to 188 B per particle. Under a limit the call needs 72 B per particle, and
-/// is slower. It fences to learn the size of the list, and again if the list has to grow.
+/// With `int` indices, the workspace is up to 188 B per particle. Under a limit the call needs 72 B
+/// per particle, and is slower. It fences to learn the size of the list, and again if the list has
+/// to grow.
 ///
 /// @param on The instance, or a Workspace.
 /// @param positions As for cell_list().

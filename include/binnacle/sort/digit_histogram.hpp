@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/sort/detail/count_digits.hpp"
 #include "binnacle/sort/options.hpp"
 

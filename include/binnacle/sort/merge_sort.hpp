@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/sort/detail/merge_sorter.hpp"
 
 namespace binnacle {
@@ -77,7 +77,7 @@ void merge_sort_in_place(Call<Exec>& call, const Keys& keys, const ValueSpan& va
       slice = arena.overlay([&](Arena& shared) { return shared.take<char>(n * slice_bytes); });
       return merge_sorter<Tuning>(arena, n, Span<Count>{permutation}, NoValues{});
     });
-    call.for_each("positions", n, Iota{permutation});
+    call.for_each("positions", n, Iota<Count>{permutation});
     sorter.run(call, LessAt<std::decay_t<decltype(span)>, Less>{span, less});
     permute_in_slices(call, words_of(keys), permutation, n, slice, slice_bytes);
     permute_in_slices(call, values, permutation, n, slice, slice_bytes);

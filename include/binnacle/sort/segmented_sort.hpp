@@ -7,7 +7,7 @@
 //   sorted by    0   0   0     1  the split sort    3
 #pragma once
 
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/core/preconditions.hpp"
 #include "binnacle/sort/detail/split_sort.hpp"
 #include "binnacle/sort/detail/tuning.hpp"

@@ -2,7 +2,7 @@
 // Sorter, so detail/sorter.hpp is the file to read next.
 #pragma once
 
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/sort/detail/index_sort.hpp"
 
 namespace binnacle {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "binnacle/core/detail/floats.hpp"
 #include "binnacle/core/errors.hpp"
-#include "binnacle/core/floats.hpp"
 
 namespace binnacle {
 namespace detail {

@@ -5,9 +5,9 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 
-#include "binnacle/core/floats.hpp"
+#include "binnacle/core/detail/floats.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/core/head.hpp"
-#include "binnacle/core/overlap.hpp"
 #include "binnacle/core/span.hpp"
 
 namespace binnacle {
@@ -30,13 +30,6 @@ bool overlaps(const Footprint& footprint, const Columns<View, D>& given) {
 }
 
 }  // namespace detail
-
-/// Makes positions in one dimension from the rank-1 View `x`. A call also takes that View as it is,
-/// or a computed input of numbers.
-template <class View>
-detail::Columns<View, 1> columns(const View& x) {
-  return {{x}};
-}
 
 /// Makes positions in two dimensions from one rank-1 View per axis. The Views must have one type
 /// and one size. The result shares their memory.

@@ -10,7 +10,7 @@
 namespace binnacle {
 namespace detail {
 
-/// `Resident` is how many such teams should share a multiprocessor; see core/launch.hpp.
+/// `Resident` is how many such teams should share a multiprocessor; see core/detail/launch.hpp.
 template <class WarpType, int Threads, int Items, int Resident = 1>
 struct Shape {
   static_assert(Threads > 0 && Items > 0, "binnacle::TeamShape: needs threads and items");

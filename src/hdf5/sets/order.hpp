@@ -92,7 +92,8 @@ inline void wait_for(const Call<Exec>& call) {
 /// The numbers of these rows, in order.
 inline RowNumbers numbers_of(const Call<Exec>& call, Rows rows) {
   auto numbers = allocate<RowNumbers>(call, "rows", rows.size());
-  call.for_each("number_rows", rows.size(), binnacle::detail::Iota{numbers.data(), rows.begin});
+  call.for_each("number_rows", rows.size(),
+                binnacle::detail::Iota<std::int64_t>{numbers.data(), rows.begin});
   return numbers;
 }
 

@@ -10,6 +10,11 @@
 #include "binnacle/core/call.hpp"
 #include "binnacle/group/detail/columns.hpp"
 
+namespace binnacle {
+template <class F>
+struct AdaptedField;
+}
+
 namespace binnacle::detail {
 
 /// Some words of each row of a field, and the array in which a copy of them lies.
@@ -33,10 +38,39 @@ struct WordTurn {
   WordRange out;
 };
 
+/// The function of an AdaptedField whose rows have several components, which is `f(row,
+/// component)`.
+template <class F>
+struct WithComponents {
+  F f;
+  int components;
+};
+
+/// Reaches the elements of a row of an AdaptedField, which are its components if it has any.
+template <class Field>
+struct RowElements {
+  BINNACLE_INLINE static int count(const Field& /*field*/) { return 1; }
+  BINNACLE_INLINE static auto& at(const Field& field, Count row, int /*component*/) {
+    return field.f(row);
+  }
+};
+template <class F>
+struct RowElements<AdaptedField<WithComponents<F>>> {
+  using Field = AdaptedField<WithComponents<F>>;
+  BINNACLE_INLINE static int count(const Field& field) { return field.f.components; }
+  BINNACLE_INLINE static auto& at(const Field& field, Count row, int component) {
+    return field.f.f(row, component);
+  }
+};
+
+template <class Field>
+using RowElement =
+    std::remove_reference_t<decltype(RowElements<Field>::at(std::declval<Field>(), 0, 0))>;
+
 /// `Field` is an AdaptedField.
 template <class Field>
 struct AdaptedWords {
-  using Element = std::remove_reference_t<decltype(std::declval<Field>().element(0, 0))>;
+  using Element = RowElement<Field>;
   using Word = WordOf<Element>;
   static constexpr int per_element = words_in<Element>;
   Field field;
@@ -65,7 +99,7 @@ struct AdaptedWords {
 
   /// Where a word of a row lies.
   BINNACLE_INLINE static char* address(const Field& field, Count row, int in_row) {
-    return reinterpret_cast<char*>(&field.element(row, in_row / per_element)) +
+    return reinterpret_cast<char*>(&RowElements<Field>::at(field, row, in_row / per_element)) +
            in_row % per_element * sizeof(Word);
   }
 };

@@ -200,7 +200,7 @@ class BinByBuckets {
                         : arena.take<unsigned>(Short::league(Short::radix, n) * Short::radix)),
         recounts_(recounts) {}
 
-  /// The keys start in their result buffer, and the values as an input.
+  /// The values start as an input.
   template <class Exec, class Source, class Offsets>
   void run(const Call<Exec>& call, const ShortRadixSort<Tuning, AnyBuffers>& sort,
            AnyBuffers buffers, Count n, Count stray, const Source& source,

@@ -47,13 +47,6 @@ struct RepeatOffset {
   BINNACLE_INLINE void operator()(Count i) const { offsets(last + 1 + i) = offsets(last); }
 };
 
-/// Narrow ids give offsets only up to bin `stray`. This fills in those of the empty bins after it.
-template <class Exec, class Offsets>
-void repeat_last_offset(const Call<Exec>& call, const Offsets& offsets, Count stray,
-                        Count num_bins) {
-  call.for_each("empty_bins", num_bins - stray, RepeatOffset<Offsets>{offsets, stray});
-}
-
 /// Bins n ids, a View or computed. It takes memory only while it runs.
 template <class Tuning, class Exec, class Ids, class IndexSpan, class Offsets>
 class Binner {
@@ -89,7 +82,8 @@ class Binner {
       store_keys(call_, source, BufferSet<Span<Key>>{{}, keys_, {}}, n_);
       probe_and_run(StoredKeys{}, permutation, offsets);
     }
-    repeat_last_offset(call_, offsets, stray_, num_bins_);
+    // Narrow ids give offsets only up to their stray bin, and the later bins are empty.
+    call_.for_each("empty_bins", num_bins_ - stray_, RepeatOffset<Offsets>{offsets, stray_});
   }
 
  private:

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "binnacle/core/overlap.hpp"
+#include "binnacle/core/detail/overlap.hpp"
 #include "binnacle/group/detail/any_adapted.hpp"
 
 namespace binnacle::detail {

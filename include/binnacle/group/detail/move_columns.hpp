@@ -142,16 +142,11 @@ struct MoveDirectly {
   BINNACLE_INLINE void move_few(const Team& team) const {
     using Long = detail::Shape<typename Shape::Warp, Shape::threads, 8 / Columns>;
     const int teams = team.league_size() / batch.groups(Columns);
-    const Count rows = map.rows();
-    const auto edge = [&](int side) {
-      const Count tiles = ceil_div<Count>(rows, Long::tile);
-      return share_begin(tiles, teams, team.league_rank() % teams + side) * Long::tile;
-    };
+    const LeaguePlace place{team.league_rank() % teams, teams};
     int groups_before = team.league_rank() / teams;
     batch.for_groups<Columns>([&](auto word, int first, int columns, int /*offset*/) {
       if (groups_before-- != 0) return;
-      for (Count begin = edge(0), end = edge(1); begin < end; begin += Long::tile) {
-        const int count = static_cast<int>(min<Count>(Long::tile, rows - begin));
+      for_tiles_of_share<Long>(place, map.rows(), [&](Count begin, int count) {
         Count at[Long::items];
         BINNACLE_UNROLL
         for (int item = 0; item < Long::items; ++item)
@@ -161,7 +156,7 @@ struct MoveDirectly {
         held.read(at);
         find_rows<Long>(team.team_rank(), count, at, [&](int i) { return map.to(begin + i); });
         held.write(at);
-      }
+      });
     });
   }
 };

@@ -22,11 +22,8 @@ struct OffsetCursor {
   BINNACLE_INLINE Count operator()(Count i) {
     if (i < end) return group;
     const auto beyond = [&](Count s) { return static_cast<Count>(offsets(s)) > i; };
-    // Gallop, since the group is usually near.
-    Count low = group + 1;
-    Count step = 1;
-    for (; low + step <= segments && !beyond(low + step); step *= 2) low += step;
-    const Count next = first_where(low, min(low + step, segments + 1), beyond);
+    // The group is usually near. Only before the first call is `end` 0.
+    const Count next = first_near<Count>(end == 0 ? 0 : group + 2, segments + 1, beyond);
     group = next - 1;
     end = next <= segments ? static_cast<Count>(offsets(next)) : largest<Count>;
     return group;

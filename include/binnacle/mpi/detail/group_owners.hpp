@@ -40,7 +40,7 @@ class GroupOwners {
         [&](const auto& sorted, const auto& permutation) {
           call_.copy(sorted.data, span_as<StoredKey<Key>>(keys).data, size_of(keys));
           call_.for_each("positions", size_of(keys),
-                         Iota{reinterpret_cast<Count*>(permutation.data)});
+                         Iota<Count>{reinterpret_cast<Count*>(permutation.data)});
           return KeyOrder<StoredKey<Key>>::template of<Key>(0, bits_of<Key>, false);
         });
     comm.together([&] {

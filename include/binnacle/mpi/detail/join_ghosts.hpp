@@ -20,21 +20,26 @@ struct ReturnedGhosts {
   Count record_bytes;
 };
 
-/// Some elements of each row of a View, with the members of an AdaptedField.
+/// Some elements of each row of a View. Like an AdaptedField, it is read through RowElements.
 template <class Element>
 struct ViewElements {
   static constexpr int most = 16;
   /// The column of each element's first word.
   Column columns[most];
   int components;
-  BINNACLE_INLINE Element& element(Count row, int c) const {
-    return *reinterpret_cast<Element*>(columns[c].to + row * columns[c].to_stride);
+};
+
+template <class Element>
+struct RowElements<ViewElements<Element>> {
+  BINNACLE_INLINE static int count(const ViewElements<Element>& field) { return field.components; }
+  BINNACLE_INLINE static Element& at(const ViewElements<Element>& field, Count row, int c) {
+    return *reinterpret_cast<Element*>(field.columns[c].to + row * field.columns[c].to_stride);
   }
 };
 
 template <class Field, class Op>
 struct JoinGhosts {
-  using Element = std::remove_reference_t<decltype(std::declval<Field>().element(0, 0))>;
+  using Element = RowElement<Field>;
   using Scalar = ScalarOf<Element, Op>;
   static_assert(is_operator_on<Op, Scalar>,
                 "binnacle::mpi::Halo::scatter: the operator needs init(total) and join(total, x) "
@@ -50,8 +55,8 @@ struct JoinGhosts {
     if (first > 0 && row_at(first - 1) == row) return;
     for (Count k = first; k < ghosts.size && row_at(k) == row; ++k) {
       const char* word = ghosts.records + ghosts.by_row[k] * ghosts.record_bytes;
-      for (int c = 0; c < field.components; ++c) {
-        auto* const totals = reinterpret_cast<Scalar*>(&field.element(row, c));
+      for (int c = 0; c < RowElements<Field>::count(field); ++c) {
+        auto* const totals = reinterpret_cast<Scalar*>(&RowElements<Field>::at(field, row, c));
         for (std::size_t s = 0; s * sizeof(Scalar) < sizeof(Element); ++s, word += sizeof(Scalar)) {
           // A record is aligned for its words, which may be less than a Scalar needs.
           Slot<Scalar> ghost;

@@ -77,12 +77,4 @@ void invert_in_place(Call<Exec>& call, Index* order, Count n) {
   call.for_each("invert", n, InvertOrder<Index>{copy, order});
 }
 
-/// Lists the rows from `first` on.
-template <class Index>
-struct ConsecutiveRows {
-  Index* rows;
-  Count first;
-  BINNACLE_INLINE void operator()(Count i) const { rows[i] = static_cast<Index>(first + i); }
-};
-
 }  // namespace binnacle::detail

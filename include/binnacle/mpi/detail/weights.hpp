@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "binnacle/core/floats.hpp"
+#include "binnacle/core/detail/floats.hpp"
 #include "binnacle/core/span.hpp"
 #include "binnacle/mpi/balance.hpp"
 #include "binnacle/mpi/detail/collectives.hpp"

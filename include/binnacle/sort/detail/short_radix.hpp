@@ -34,18 +34,6 @@ struct ShortPass {
   BINNACLE_INLINE static int teams_for(Count n, Count league) {
     return static_cast<int>(min(ceil_div(n, grain), league));
   }
-
-  /// Calls `body(begin, count)` for each tile of a team's share.
-  template <class Body>
-  BINNACLE_INLINE static void for_tiles(Count n, int teams, int team, const Body& body) {
-    const auto edge = [&](int part) {
-      return min(n, share_begin(ceil_div(n, grain), teams, part) * grain);
-    };
-    const Count end = edge(team + 1);
-    for (Count begin = edge(team); begin < end; begin += Shape::tile) {
-      body(begin, static_cast<int>(min<Count>(Shape::tile, end - begin)));
-    }
-  }
 };
 
 template <class Pass, class Source>
@@ -63,12 +51,13 @@ struct ShortCount {
     const int teams = Pass::teams_for(n, team.league_size());
     if (team.league_rank() >= teams) return;
     Histogram histogram(team, scratch);
-    Pass::for_tiles(n, teams, team.league_rank(), [&](Count begin, int count) {
-      typename Pass::AnyMove::Key keys[Shape::items] = {};
-      first_read_tile<Shape>(source, pass.move.keys_from, begin, count, thread, keys);
-      for_striped<Shape>(thread, count,
-                         [&](int item, int) { histogram.add(pass.digits.window(keys[item])); });
-    });
+    for_tiles_of_share<Shape>(
+        LeaguePlace{team.league_rank(), teams}, n, [&](Count begin, int count) {
+          typename Pass::AnyMove::Key keys[Shape::items] = {};
+          first_read_tile<Shape>(source, pass.move.keys_from, begin, count, thread, keys);
+          for_striped<Shape>(thread, count,
+                             [&](int item, int) { histogram.add(pass.digits.window(keys[item])); });
+        });
     histogram.finish(team);
     for (int digit = thread; digit < pass.fan; digit += Shape::threads) {
       pass.table[team.league_rank() * Pass::radix + digit] = histogram.count(digit);
@@ -102,16 +91,17 @@ struct ShortScatter {
     scratch.starts.add_rows(team.team_rank(), pass.fan, teams, team.league_rank(),
                             [&](int row) { return pass.table + row * Pass::radix; });
     scratch.starts.finish(team, 0);
-    Pass::for_tiles(n, teams, team.league_rank(), [&](Count begin, int count) {
-      if constexpr (Tuning::for_host) {
-        for (Count i = begin; i < begin + count; ++i) {
-          const auto key = pass.move.key(i);
-          put(pass.move, i, scratch.starts.next[pass.digits.window(key)]++, key);
-        }
-      } else {
-        scatter_tile(team, scratch, begin, count);
-      }
-    });
+    for_tiles_of_share<Shape>(
+        LeaguePlace{team.league_rank(), teams}, n, [&](Count begin, int count) {
+          if constexpr (Tuning::for_host) {
+            for (Count i = begin; i < begin + count; ++i) {
+              const auto key = pass.move.key(i);
+              put(pass.move, i, scratch.starts.next[pass.digits.window(key)]++, key);
+            }
+          } else {
+            scatter_tile(team, scratch, begin, count);
+          }
+        });
   }
 
  private:

@@ -81,7 +81,6 @@ struct SortTuning<HostTuning> {
   using ShortestPassShape = HostTuning::Stream;
   using BucketShape = HostTuning::Stream;
   using SampleShape = HostTuning::Stream;
-  using SetAsideShape = HostTuning::Stream;
   template <int Bytes>
   using MergeShape = HostTuning::Stream;
 

@@ -103,7 +103,7 @@ struct SpreadTable {
 /// The Morton key of a cell whose coordinates have no more than `curve_bits` bits.
 template <class Key, int D>
 BINNACLE_INLINE Key morton_of_cell(const std::uint32_t (&cell)[D]) {
-#ifdef BINNACLE_ON_GPU
+#if defined(BINNACLE_ON_GPU) || defined(__SYCL_DEVICE_ONLY__)
   return interleave_bits<Key>(cell);
 #else
   static constexpr SpreadTable<D> table;

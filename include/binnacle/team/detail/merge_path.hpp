@@ -22,8 +22,6 @@ struct Runs {
                     [&](Index i) { return less(key_at(b + merged - 1 - i), key_at(a + i)); });
     return {a + from_a, a_end, b + merged - from_a, b_end};
   }
-
-  BINNACLE_INLINE Index size() const { return (a_end - a) + (b_end - b); }
 };
 
 /// Takes keys off two runs in merged order. It holds the head of each, so a key costs one read,

@@ -2,7 +2,7 @@
 //
 // Every algorithm takes one of these as its `Tuning`. The sizes and cut-overs of a family of
 // kernels are in the tuning.hpp beside it, as a template with a specialization for each kind.
-// core/launch.hpp fits each shape to the device.
+// core/detail/launch.hpp fits each shape to the device.
 #pragma once
 
 #include "binnacle/team/scan.hpp"
