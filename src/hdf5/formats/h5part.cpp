@@ -21,9 +21,11 @@ void describe_step(const Node& step, const Request& request, SetLayout& set) {
 
   const auto box = step.numbers("box");
   const auto boundary = step.numbers("boundaryType");
-  for (std::size_t axis = 0; axis < set.info.axes.size() && box.size() == 6; ++axis) {
-    // The attributes run over x, y and z, even if the particles lack one of those.
-    const std::size_t letter = set.info.axes[axis] - 'x';
+  const std::string& axes = set.info.axes;
+  for (std::size_t axis = 0; axis < 3 && box.size() == 6; ++axis) {
+    // The attributes run over x, y and z, even if the particles lack one of those. The options may
+    // add axes later.
+    const std::size_t letter = axis < axes.size() ? axes[axis] - 'x' : axis;
     set.box.lower[axis] = box[2 * letter];
     set.box.upper[axis] = box[2 * letter + 1];
     set.box.periodic[axis] =

@@ -159,6 +159,14 @@ class H5Part(harness.Case):
             step.attrs.update(box=[0, 1, 0, 2, 0, 3], boundaryType=np.array([1, 0, 1], "i1"))
         assert_array_equal(self.grids("in.h5", "--cells=3")["z"], [0.5, 1.5, 2.5])
 
+    def test_the_box_holds_for_positions_that_a_flag_names(self):
+        with h5py.File("in.h5", "w") as file:
+            step = file.create_group("Step#0")
+            samples.add_columns(step, "a b c", 50)
+            step.attrs.update(box=[0, 1, 0, 2, 0, 3], boundaryType=np.array([1], "i1"))
+        found = self.info("in.h5", "--positions=a,b,c")["/Step#0"]
+        self.assertEqual(found["upper"], [1, 2, 3])
+
     def test_sph_exa(self):
         with samples.sph_exa() as file:
             file["Step#0/Block/mesh"] = np.arange(130)
