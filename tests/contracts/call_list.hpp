@@ -21,11 +21,11 @@ struct ByLowHalf {
 };
 
 /// Adds 1 to a neighbor of the particle's cell. A flag above 2 makes the step or the component
-/// wrong.
+/// wrong. It holds no View, because on SYCL a kernel with one makes Kokkos allocate and wait.
 struct Hop {
-  Array<int> flags;
+  const int* flags;
   KOKKOS_FUNCTION void operator()(Size i, const binnacle::Stencil<3>& around) const {
-    around.add({0, 0, flags(i) % 4 - 1}, flags(i) / 4, 1);
+    around.add({0, 0, flags[i] % 4 - 1}, flags[i] / 4, 1);
   }
 };
 
@@ -212,8 +212,8 @@ void add_mesh(std::vector<PublicCall>& calls, const Bind& bind) {
                      })});
     calls.push_back(
         {"deposit_stencil", variant, any_size, !returns, checks, bind([=](auto&& on, Data& d) {
-           binnacle::deposit_stencil(on, points(d), 1, Hop{d.flags}, grid, checked(d, d.sums, 512),
-                                     options);
+           binnacle::deposit_stencil(on, points(d), 1, Hop{d.flags.data()}, grid,
+                                     checked(d, d.sums, 512), options);
          })});
   }
   calls.push_back({"interpolate", "", any_size, !returns, checks, bind([=](auto&& on, Data& d) {
