@@ -256,7 +256,7 @@ void add_searches(std::vector<PublicCall>& calls, const Bind& bind) {
                        return bytes_of(hashes);
                      };
                    })});
-  calls.push_back({"neighbor_list", "", 112, returns, checks, bind([=](auto&& on, Data& d) {
+  calls.push_back({"neighbor_list", "", 113, returns, checks, bind([=](auto&& on, Data& d) {
                      binnacle::neighbor_list(on, flat(d), square, radius(d), d.neighbors);
                      d.returned = [list = d.neighbors] { return bytes_of(list.indices); };
                    })});

@@ -79,7 +79,8 @@ void list_neighbors(Call<Exec>& call, const Points& points, const Box<D>& box, d
   };
   int notes_per_place = Search::most_notes;
   const auto take_notes = [&](Arena& arena) {
-    return arena.take<PlaceSet<Index>>(Search::notes_for(n, notes_per_place));
+    return std::pair{arena.take<PlaceSet<Index>>(Search::notes_for(n, notes_per_place)),
+                     arena.take<std::uint8_t>(notes_per_place > 0 ? n : 0)};
   };
   while (notes_per_place > 0 && bytes_for(take_notes) > call.room_above(take_cells))
     --notes_per_place;
@@ -88,7 +89,8 @@ void list_neighbors(Call<Exec>& call, const Points& points, const Box<D>& box, d
   const typename Call<Exec>::Hold hold(call);
 
   filler.fill(cells, nullptr);
-  const Search search{cells, radius, options.half, rows, call.carve(take_notes), notes_per_place};
+  const auto [notes, note_counts] = call.carve(take_notes);
+  const Search search{cells, radius, options.half, rows, notes, note_counts, notes_per_place};
   const Count teams = ceil_div<Count>(n, RowTeam<Tuning>::tile);
   call.teams("count", teams, CountRows<Tuning, D, Index>{search, counts});
   const Span<const Index> lengths{counts};
@@ -107,7 +109,7 @@ void list_neighbors(Call<Exec>& call, const Points& points, const Box<D>& box, d
 /// Lists for each particle the others that are at most a radius from it. The neighbors of a
 /// particle are not sorted by number, but their order is the same on every back end.
 ///
-/// With `int` indices, the workspace is up to 188 B per particle. Under a limit the call needs 72 B
+/// With `int` indices, the workspace is up to 189 B per particle. Under a limit the call needs 72 B
 /// per particle, and is slower. It fences to learn the size of the list, and again if the list has
 /// to grow.
 ///

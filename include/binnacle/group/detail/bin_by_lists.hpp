@@ -51,8 +51,8 @@ class BinByLists {
   }
 
   /// Runs the probe, and writes a result only if that sets its flag. If a list grows too long, it
-  /// clears the flag instead, and leaves anything in the offsets. The source is repeatable.
-  /// It also clears `counters`, for the sort that stands by.
+  /// clears the flag instead. Without a result, it leaves anything in the offsets. The source is
+  /// repeatable. It also clears `counters`, for the sort that stands by.
   template <class Exec, class AnyProbe, class Source, class KeySpan, class IndexSpan>
   void run(const Call<Exec>& call, const AnyProbe& probe, const StepCounters& counters,
            const Source& source, const KeySpan& keys, const IndexSpan& permutation,

@@ -62,7 +62,7 @@ struct BinLists {
   }
 };
 
-/// Clears the tallies and the counters. One of the teams also runs a probe, which saves a launch.
+/// Clears the lists and the counters. One of the teams also runs a probe, which saves a launch.
 template <class Tuning, class AnyProbe>
 struct ClearAndProbe {
   using Shape = typename AnyProbe::Shape;
@@ -75,7 +75,9 @@ struct ClearAndProbe {
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     const int thread = team.team_rank();
     for_tiles_of_share<Shape>(team, lists.bins, [&](Count begin, int count) {
-      for_striped<Shape>(thread, count, [&](int, int at) { lists.tallies[begin + at] = 0; });
+      for_striped<Shape>(thread, count, [&](int, int at) {
+        lists.tallies[begin + at] = lists.firsts[begin + at] = 0;
+      });
     });
     if (team.league_rank() != 0) return;
     if (thread == 0)

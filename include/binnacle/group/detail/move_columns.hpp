@@ -46,7 +46,9 @@ struct HeldWords {
   }
 
   /// The same for an array of records that are `pitch` bytes apart. `first` is the place of the
-  /// first column's word in the first record.
+  /// first column's word in the first record. Bytes after the last column are read only if the
+  /// records are `Padded`, which says that all their bytes have been written.
+  template <bool Padded>
   BINNACLE_INLINE void read(const Count (&rows)[Shape::items], const char* first, int pitch) {
     // Each thread reads another line, so the number of reads decides, and wide ones are better.
     if ((reinterpret_cast<std::uintptr_t>(first) | pitch) % sizeof(Wide) != 0) {
@@ -55,6 +57,10 @@ struct HeldWords {
       });
     }
     for_words(rows, [&](const Column&, int c, Count row, Word& word) {
+      if (!Padded && (c / per_wide + 1) * per_wide > count) {
+        word = reinterpret_cast<const Word*>(first + row * pitch)[c];
+        return;
+      }
       if (c % per_wide != 0) return;
       const Wide wide = reinterpret_cast<const Wide*>(first + row * pitch)[c / per_wide];
       BINNACLE_UNROLL

@@ -54,7 +54,7 @@ struct MoveInTiles {
         if constexpr (Park) {
           held.write(record, known_global(parked) + offset, pitch);
         } else {
-          held.read(record, known_global(parked) + offset, pitch);
+          held.template read</*Padded=*/false>(record, known_global(parked) + offset, pitch);
           barrier<Shape>(team);
           held.write(to);
         }

@@ -100,7 +100,7 @@ BINNACLE_INLINE void unpack_records(const Team& team, const Batch& batch, const 
       record[item] = to[item] = no_row;
     }
     for_held_words<Shape>(batch, [&](auto& held, int offset) {
-      held.read(record, first + offset, 8 << batch.record_bits());
+      held.template read</*Padded=*/true>(record, first + offset, 8 << batch.record_bits());
       held.write(to);
     });
   });

@@ -119,7 +119,7 @@ struct DepositLists {
       // The lists of a chain have consecutive slots.
       const unsigned last = swaps_ ? footing.anchor[0] : footing.anchor[D - 1];
       own_slots[item] = static_cast<int>(((hash * 0x85ebca6bU >> 16) + last) & (slots - 1));
-      polled_store(&scratch.table[own_slots[item]], at);
+      Kokkos::atomic_exchange(&scratch.table[own_slots[item]], at);
       scratch.heads[at] = at;
       scratch.has_later[at] = false;
     });

@@ -74,7 +74,12 @@ BINNACLE_INLINE unsigned chosen_bits(const Select& select, Count first, int size
 /// byte in the top byte.
 template <int Items, class Indices, class = std::enable_if_t<Items == 8>>
 BINNACLE_INLINE unsigned chosen_bits(const ListChoices<Indices>& list, Count first, int size) {
-  if (size <= 0) return 0;
+  if (size < 8) {
+    unsigned bits = 0;
+    BINNACLE_NO_UNROLL
+    for (int i = 0; i < size; ++i) bits |= unsigned{list.choices(first + i)} << i;
+    return bits;
+  }
   struct alignas(8) Eight {
     std::uint8_t bytes[8];
   };
@@ -82,8 +87,7 @@ BINNACLE_INLINE unsigned chosen_bits(const ListChoices<Indices>& list, Count fir
   std::uint64_t word = 0;
   BINNACLE_UNROLL
   for (int i = 0; i < 8; ++i) word |= std::uint64_t{eight.bytes[i]} << 8 * i;
-  word &= 0x0101010101010101;
-  return static_cast<unsigned>(word * 0x0102040810204080 >> 56) & low_bits<unsigned>(min(size, 8));
+  return static_cast<unsigned>(word * 0x0102040810204080 >> 56);
 }
 
 /// Collective. Calls `body(k, position)` for the k-th chosen position of a tile, and returns how
@@ -242,8 +246,7 @@ class Selection {
  public:
   template <class Exec>
   Selection(const Exec& exec, Arena& arena, Count n)
-      : choices_{arena.take<std::uint8_t>(ceil_div<Count>(n, 8) * 8)},
-        compaction_(exec, arena, n) {}
+      : choices_{arena.take<std::uint8_t>(n)}, compaction_(exec, arena, n) {}
 
   /// The result and the last two arguments are those of Compaction::write().
   template <class Exec, class Keep, class Indices, class SideJob = NoSideJob>

@@ -22,6 +22,8 @@ struct RowSearch {
   bool half;
   Count rows;
   PlaceSet<Index>* notes;
+  /// For each place, how many notes it has, or 0 if they would not fit.
+  std::uint8_t* note_counts;
   int notes_per_place;
 
   static Count notes_for(Count n, int per_place) {
@@ -32,9 +34,8 @@ struct RowSearch {
     const Index within = place & (abreast - 1);
     return known_global(notes) + Count{place - within} * notes_per_place + within;
   }
-  /// For a row that is not empty. An empty first note says that the notes are not complete.
-  BINNACLE_HOT bool is_noted(Index place) const {
-    return notes_per_place > 0 && notes_of(place)->mask != 0;
+  BINNACLE_HOT int num_notes(Index place) const {
+    return notes_per_place > 0 ? known_global(note_counts)[place] : 0;
   }
 
   BINNACLE_HOT bool is_within(const Point<D>& point, Index other, Image image) const {
@@ -100,7 +101,8 @@ struct CountRows {
         ++sets;
         count += count_ones(found.mask);
       });
-      if (sets > own.notes_per_place && own.notes_per_place > 0) notes[0].mask = 0;
+      if (own.notes_per_place > 0)
+        own.note_counts[place] = static_cast<std::uint8_t>(sets > own.notes_per_place ? 0 : sets);
       counts[row] = count;
     });
   }
@@ -128,11 +130,13 @@ struct WriteRows {
   BINNACLE_INLINE void operator()(const Team& team, NoScratch& /*scratch*/) const {
     const WriteRows own = *this;
     Row left{};
+    int notes = 0;
     for_own_rows<Shape>(team, own.search, [&](Index place, Index number) BINNACLE_HOT_LAMBDA {
       const Count begin = own.offsets[number];
       const Row row{place, static_cast<Index>(own.offsets[number + 1] - begin), begin};
       if (row.length == 0) return;
-      if (own.search.is_noted(place) && (Warp::lanes == 1 || row.length <= longest_alone)) {
+      notes = own.search.num_notes(place);
+      if (notes > 0 && (Warp::lanes == 1 || row.length <= longest_alone)) {
         own.copy_alone(row);
       } else if constexpr (Warp::lanes == 1) {
         Entry* next = own.indices + begin;
@@ -145,9 +149,11 @@ struct WriteRows {
     if constexpr (Warp::lanes > 1) {
       const Warp warp(team);
       const int lane = team.team_rank() % Warp::lanes;
-      const auto noted = warp.ballot(left.length > 0 && search.is_noted(left.place));
-      for (auto owners = noted; owners != 0; owners &= owners - 1)
-        copy_together(warp, lane, shuffle(warp, left, lowest_bit(owners)));
+      const auto noted = warp.ballot(left.length > 0 && notes > 0);
+      for (auto owners = noted; owners != 0; owners &= owners - 1) {
+        const int owner = lowest_bit(owners);
+        copy_together(warp, lane, shuffle(warp, left, owner), shuffle(warp, notes, owner));
+      }
       for (auto owners = warp.ballot(left.length > 0) & ~noted; owners != 0; owners &= owners - 1)
         search_together(warp, lane, shuffle(warp, left, lowest_bit(owners)));
     }
@@ -170,13 +176,12 @@ struct WriteRows {
   }
 
   /// Each lane reads one note. The warp then takes them in turn, with a lane for each place.
-  BINNACLE_INLINE void copy_together(const Warp& warp, int lane, const Row& row) const {
+  BINNACLE_INLINE void copy_together(const Warp& warp, int lane, const Row& row, int notes) const {
     Entry* const to = known_global(indices) + row.begin;
     int written = 0;
     for (int note = lane; written < row.length; note += Warp::lanes) {
-      // Notes past the row's last may hold anything, but the loop below ends before them.
       PlaceSet<Index> held{};
-      if (note < search.notes_per_place) held = search.notes_of(row.place)[note * search.abreast];
+      if (note < notes) held = search.notes_of(row.place)[note * search.abreast];
       for (int holder = 0; holder < Warp::lanes && written < row.length; ++holder) {
         const PlaceSet<Index> set = shuffle(warp, held, holder);
         BINNACLE_UNROLL
