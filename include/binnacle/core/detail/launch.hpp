@@ -120,12 +120,32 @@ BINNACLE_INLINE Scratch& scratch_of(const Team& team) {
       known_scratch(team.team_scratch(0).get_shmem_aligned(sizeof(Scratch), alignof(Scratch))));
 }
 
+/// A team's place in a league. It stands in for the team where only some teams share a job.
+struct LeaguePlace {
+  int rank;
+  int size;
+  BINNACLE_INLINE int league_rank() const { return rank; }
+  BINNACLE_INLINE int league_size() const { return size; }
+};
+
+/// Stands in for a team of one. The compiler then knows the thread's rank, and so drops the bounds
+/// checks of a full tile.
+struct LoneTeam : LeaguePlace {
+  BINNACLE_INLINE static constexpr int team_rank() { return 0; }
+  BINNACLE_INLINE static void team_barrier() {}
+};
+
 template <class Kernel>
 struct WithScratch {
   Kernel kernel;
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team) const {
-    kernel(team, scratch_of<typename Kernel::Scratch>(team));
+    auto& scratch = scratch_of<typename Kernel::Scratch>(team);
+    if constexpr (Kernel::Shape::threads == 1) {
+      kernel(LoneTeam{{team.league_rank(), team.league_size()}}, scratch);
+    } else {
+      kernel(team, scratch);
+    }
   }
 };
 

@@ -30,7 +30,8 @@ struct GroupedItems {
   }
 
   /// Calls `body(group, block, value)` for each item, and each block in [first_block, end_block).
-  template <class Values, class Body>
+  /// A CPU gains from unrolling only a `ShortBody`.
+  template <bool ShortBody = false, class Values, class Body>
   BINNACLE_INLINE void for_each(const Values& values, int first_block, int end_block,
                                 const Body& body) const {
     if constexpr (Shape::threads == 1) read_ahead(values, begin + host_read_ahead);
@@ -40,10 +41,16 @@ struct GroupedItems {
       for_striped<Shape>(thread, count, [&](int item, int at) {
         given[item] = source_of(values).load(begin + at, -1, block);
       });
-      BINNACLE_UNROLL
-      for (int item = 0; item < Shape::items; ++item) {
+      const auto visit = [&](int item) BINNACLE_HOT_LAMBDA {
         auto value = converted(values, given[item], look_up(values, group(item), block));
         body(group(item), block, value);
+      };
+      if constexpr (ShortBody && Shape::threads == 1) {
+        BINNACLE_UNROLL_FULLY
+        for (int item = 0; item < Shape::items; ++item) visit(item);
+      } else {
+        BINNACLE_UNROLL
+        for (int item = 0; item < Shape::items; ++item) visit(item);
       }
     }
   }
@@ -118,22 +125,21 @@ struct ReduceInScratch {
     for_tiles_of_share<Shape>(place, n, [&](Count begin, int count) {
       GroupedItems<Shape, Ids> items{groups, begin, count, thread};
       items.read(ids);
-      items.for_each(own, first / width, ceil_div(end, width),
-                     [&](Count id, int block, const auto& value) {
-                       const int group = static_cast<int>(id);
-                       if (group < 0) return;
-                       BINNACLE_UNROLL
-                       for (int c = 0; c < width; ++c) {
-                         const int in_part = block * width + c - first;
-                         if (width > Staging::unit && (in_part < 0 || in_part >= end - first))
-                           continue;
-                         if (in_part == 0) {
-                           reduce.add(group, value.parts[c]);
-                         } else {
-                           reduce.join(group, value.parts[c], in_part);
-                         }
-                       }
-                     });
+      const auto add = [&](Count id, int block, const auto& value) {
+        const int group = static_cast<int>(id);
+        if (group < 0) return;
+        BINNACLE_UNROLL
+        for (int c = 0; c < width; ++c) {
+          const int in_part = block * width + c - first;
+          if (width > Staging::unit && (in_part < 0 || in_part >= end - first)) continue;
+          if (in_part == 0) {
+            reduce.add(group, value.parts[c]);
+          } else {
+            reduce.join(group, value.parts[c], in_part);
+          }
+        }
+      };
+      items.template for_each</*ShortBody=*/true>(own, first / width, ceil_div(end, width), add);
     });
     reduce.finish(team);
     // Teams start at different groups, so that they don't queue at one address.

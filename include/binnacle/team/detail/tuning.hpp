@@ -103,14 +103,6 @@ Count short_share_teams(const Exec& exec, Count tiles, Count share) {
   return min(tiles, max(tiles / share, 8 * Tuning::wave(exec)));
 }
 
-/// Stands in for a team in the next two functions, where only some teams share the elements.
-struct LeaguePlace {
-  int rank;
-  int size;
-  BINNACLE_INLINE int league_rank() const { return rank; }
-  BINNACLE_INLINE int league_size() const { return size; }
-};
-
 /// Where this team's share of `n` elements begins if `side` is 0, and where it ends if `side` is 1.
 /// The shares are whole tiles, divided evenly among the league.
 template <class Shape, class Team>
