@@ -88,8 +88,9 @@ if(Kokkos_ENABLE_OPENMP)
 endif()
 
 # Lets Open MPI run as root, with more ranks than there are cores, and with the leaks that it has.
+# In a chroot without /sys, its hwloc would add a complaint to the messages that tests compare.
 set(binnacle_mpi_test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1 HWLOC_HIDE_ERRORS=2
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ASAN_OPTIONS=detect_leaks=0)
 if(BINNACLE_ENABLE_MPI)
   add_subdirectory(mpi)
