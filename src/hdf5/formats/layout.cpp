@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "hdf5/base/text.hpp"
 #include "hdf5/data/fields.hpp"
@@ -15,6 +16,14 @@ std::string as_shell_word(const std::string& text) {
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
   return word + "'";
+}
+
+/// Whether component `i` of `a` and component `j` of `b` are read from the same numbers of a file.
+bool share_a_column(const Quantity& a, std::int64_t i, const Quantity& b, std::int64_t j) {
+  const Term first = component_of(a, i, "").terms.front();
+  const Term second = component_of(b, j, "").terms.front();
+  return first.array && std::tie(first.array, first.members, first.frame, first.columns) ==
+                            std::tie(second.array, second.members, second.frame, second.columns);
 }
 
 }  // namespace
@@ -115,6 +124,21 @@ void SetLayout::assign_positions(std::vector<Quantity> parts, const std::string&
   role(Role::positions) = stack(parts, given.name);
   info.axes = axes.empty() ? std::string("xyz").substr(0, given.components) : axes;
   info.dimension = given.components == 3 ? 3 : 2;
+}
+
+void SetLayout::replace_positions(const std::vector<std::string>& names) {
+  const Quantity found = role(Role::positions);
+  const Domain stated = box;
+  assign_positions(names);
+  const Quantity& named = role(Role::positions);
+  for (std::int64_t to = 0; to < named.field.components; ++to) {
+    for (std::int64_t from = 0; from < found.field.components; ++from) {
+      if (!share_a_column(named, to, found, from)) continue;
+      box.lower[to] = stated.lower[from];
+      box.upper[to] = stated.upper[from];
+      box.periodic[to] = stated.periodic[from];
+    }
+  }
 }
 
 Counter count_of(const std::string& set, const std::string& path, const std::string& attribute,

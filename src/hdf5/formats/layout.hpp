@@ -71,6 +71,9 @@ struct SetLayout {
   /// The same from quantities; `axes` has a letter for each component, or is empty for x, y, z.
   void assign_positions(std::vector<Quantity> parts, const std::string& axes,
                         const std::string& name = "");
+  /// Puts these fields in place of the positions that the format found. A field that is one of
+  /// those coordinates takes its part of the box along to its new axis.
+  void replace_positions(const std::vector<std::string>& names);
 };
 
 /// A number in the file that must be corrected when rows are cut or files are joined.

@@ -145,7 +145,7 @@ void Input::apply_overrides(SetLayout& set) const {
   for (const std::string& name : positions) set.split_field_of(name);
   const bool has_them = std::all_of(positions.begin(), positions.end(),
                                     [&](const std::string& name) { return set.field(name); });
-  if (!positions.empty() && (set.selected || has_them)) set.assign_positions(positions);
+  if (!positions.empty() && (set.selected || has_them)) set.replace_positions(positions);
 
   const std::string& mass = request_.options.mass;
   if (mass.empty() || !set.selected || !set.role(Role::positions).exists()) return;

@@ -30,6 +30,22 @@ class Boxes(harness.Case):
         cosmological(0.3, 0.6)
         self.assertEqual(self.info("in.h5")["/PartType0"]["periodic"], [True, True, False])
 
+    def test_a_coordinate_that_a_flag_moves_to_another_axis_keeps_its_box(self):
+        with h5py.File("steps.h5", "w") as file:
+            step = file.create_group("Step#0")
+            samples.add_columns(step, "x y z", 50)
+            step.attrs.update(box=[-1, 1, -2, 2, -3, 3], boundaryType=np.array([1, 0, 1], "i1"))
+            y = step["y"][()]
+        found = self.info("steps.h5", "--positions=x,z")["/Step#0"]
+        self.assertEqual((found["lower"], found["upper"]), ([-1, -3], [1, 3]))
+        found = self.info("steps.h5", "--positions=y,z,x")["/Step#0"]
+        self.assertEqual((found["periodic"], found["upper"]), ([0, 1, 1], [y.max(), 3, 1]))
+
+        with samples.gadget(counts=(50,)) as file:
+            file["Header"].attrs["BoxSize"] = [1.0, 2.0, 3.0]
+        found = self.info("in.h5", "--positions=Coordinates:2,Coordinates:0")["/PartType0"]
+        self.assertEqual(found["upper"], [3, 1])
+
     def test_info_shows_the_box_of_the_sort(self):
         samples.gadget(periodic=False).close()
         self.succeeds("sort", "in.h5", "sorted.h5", "--box=-1,2,0,1,0,4", "--periodic=y")
