@@ -82,13 +82,12 @@ struct PackRecords {
   }
 };
 
-/// Unpacks record `map.from(i)` into row `map.to(i)`.
-template <class Shape, class Team>
-BINNACLE_INLINE void unpack_records(const Team& team, const Batch& batch, const RowMap& map,
-                                    const Records& records) {
-  const int thread = team.team_rank();
+/// Unpacks record `map.from(i)` into row `map.to(i)`, for each i in the share of that `place`.
+template <class Shape, class Place>
+BINNACLE_INLINE void unpack_records(const Place& place, int thread, const Batch& batch,
+                                    const RowMap& map, const Records& records) {
   const char* const first = reinterpret_cast<const char*>(known_global(records.words));
-  for_tiles_of_share<Shape>(team, map.rows(), [&](Count begin, int count) {
+  for_tiles_of_share<Shape>(place, map.rows(), [&](Count begin, int count) {
     Count record[Shape::items];
     Count to[Shape::items];
     find_rows<Shape>(thread, count, record, [&](int at) { return map.from(begin + at); });
@@ -106,6 +105,7 @@ BINNACLE_INLINE void unpack_records(const Team& team, const Batch& batch, const 
   });
 }
 
+/// Starts with the last share, because the records that were packed last may still be in the cache.
 template <class Tuning>
 struct UnpackRecords {
   using Shape = typename GroupTuning<Tuning>::Records;
@@ -116,7 +116,8 @@ struct UnpackRecords {
 
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& /*scratch*/) const {
-    unpack_records<Shape>(team, batch, map, records);
+    const LeaguePlace place{team.league_size() - 1 - team.league_rank(), team.league_size()};
+    unpack_records<Shape>(place, team.team_rank(), batch, map, records);
   }
 };
 
@@ -134,7 +135,7 @@ struct UnpackOrMove {
   template <class Team>
   BINNACLE_INLINE void operator()(const Team& team, Scratch& scratch) const {
     if (!packed.open()) return direct(team, scratch);
-    unpack_records<Shape>(team, direct.batch, from_records, records);
+    unpack_records<Shape>(team, team.team_rank(), direct.batch, from_records, records);
   }
 };
 
