@@ -115,7 +115,8 @@ Quantity stack(const std::vector<Quantity>& parts, const std::string& name) {
 }
 
 void combine(Quantity& quantity, Term::Use use, const Quantity& other) {
-  if (other.field.components != 1) throw Error(other.field.name + " is not one number a particle");
+  if (other.field.components != 1)
+    throw Error(other.field.name + " is not one number per particle");
   quantity.terms.push_back(other.terms.front());
   quantity.terms.back().use = use;
 }

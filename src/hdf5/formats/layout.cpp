@@ -131,14 +131,17 @@ void SetLayout::replace_positions(const std::vector<std::string>& names) {
   const Domain stated = box;
   assign_positions(names);
   const Quantity& named = role(Role::positions);
+  std::int64_t unmoved = 0;
   for (std::int64_t to = 0; to < named.field.components; ++to) {
     for (std::int64_t from = 0; from < found.field.components; ++from) {
       if (!share_a_column(named, to, found, from)) continue;
+      unmoved += to == from ? 1 : 0;
       box.lower[to] = stated.lower[from];
       box.upper[to] = stated.upper[from];
       box.periodic[to] = stated.periodic[from];
     }
   }
+  if (unmoved < found.field.components) replaced_box = stated;
 }
 
 Counter count_of(const std::string& set, const std::string& path, const std::string& attribute,

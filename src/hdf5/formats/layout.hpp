@@ -20,6 +20,8 @@ struct SetLayout {
   std::vector<Quantity> fields;
   std::array<Quantity, 4> roles;
   Domain box;  ///< as the file states it; an axis with no extent is open
+  /// The box of the file's own positions, if the options have put others in their place.
+  std::optional<Domain> replaced_box;
   /// If the file does not say whether the box is periodic, but has a sign that it may be, this is
   /// the sign. An axis is then periodic if the particles reach near both of its faces.
   std::string periodic_hint;

@@ -109,7 +109,7 @@ class Gatherer {
                           "with format='table'";
     } else if (column.shape[0] != 1) {
       set_.cautions.push_back(column.path + " has " + std::to_string(column.shape[0]) +
-                              " rows, not one a particle, and is copied as it is");
+                              " rows, not one per particle, and is copied as it is");
     }
   }
 

@@ -157,7 +157,7 @@ void Input::apply_overrides(SetLayout& set) const {
   const bool is_number = std::isfinite(number) && set.field(name) == nullptr;
   set.role(Role::mass) = is_number ? constant_quantity(mass, number) : set.require_field(name);
   if (set.role(Role::mass).field.components != 1) {
-    throw Error("ReadOptions::mass " + mass + " is not one number a particle" +
+    throw Error("ReadOptions::mass " + mass + " is not one number per particle" +
                 (set.role(Role::mass).field.components > 1
                      ? ": name one of its columns, such as " + mass + ":0"
                      : ""));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/space/detail/region.hpp"
@@ -119,10 +120,19 @@ void sift_cells(Input& input, const Set& set, const Volume& volume, const Occupi
                 Cut& cut) {
   std::uint64_t place = 0;
   std::size_t cell = 0;
+  // An index of level 0 fits any positions. But a sort also orders the rows within that one cell.
+  const CurveCells finer = curve_cells({cut.grid->domain, cut.grid->hilbert, 3});
+  std::uint64_t last_finer_key = 0;
+  const auto is_in_order = [&](const double* point) {
+    if (cut.grid->level > 0) return true;
+    const std::uint64_t before = std::exchange(last_finer_key, finer.key_of(point));
+    return before <= last_finer_key;
+  };
   const auto sift = [&](std::uint64_t row, const double* point) {
     while (row >= cells.offsets[cell + 1]) ++cell;
     const std::uint64_t key = cells.keys[cell];
-    if (!is_finite_at(point, set.dimension) || volume.cells().key_of(point) != key) {
+    if (!is_finite_at(point, set.dimension) || volume.cells().key_of(point) != key ||
+        !is_in_order(point)) {
       throw misfit(set);
     }
     ++place;

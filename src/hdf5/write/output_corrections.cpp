@@ -64,7 +64,7 @@ void Output::rebuild_swift_cells() {
     CopiedType& type = types.emplace_back();
     type.set = &set;
     type.rows = plan_.rows[index].value_or(set.info.count);
-    type.grid = sets_[index].grid;
+    if (!set.replaced_box) type.grid = sets_[index].grid;
     if (kind_ == Kind::cut) type.taken = &sets_[index].old_rows;
     if (!plan_.rows[index]) {
       type.read_coordinates = [=](Rows rows, double* to) { read_rows(*coordinates, rows, to); };

@@ -99,7 +99,8 @@ SwiftTable empty_table(const CellGrid& grid, const Domain& stated) {
 
 /// None unless every type's rows are in the order of the grid's cells.
 std::optional<SwiftTable> table_on(const CellGrid& grid, const std::vector<CopiedType>& types) {
-  SwiftTable table = empty_table(grid, types.front().set->box);
+  const SetLayout& set = *types.front().set;
+  SwiftTable table = empty_table(grid, set.replaced_box.value_or(set.box));
   std::vector<std::uint64_t> keys(table.num_cells());
   for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = key_in(grid, &table.centres[3 * i]);
   const std::vector<std::int64_t> order = cells_by(keys);

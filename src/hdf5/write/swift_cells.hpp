@@ -18,7 +18,7 @@ struct CopiedType {
   const SetLayout* set = nullptr;
   std::int64_t rows = 0;
   std::function<void(Rows, double*)> read_coordinates;
-  std::optional<CellGrid> grid;  ///< that of its index, if it has one
+  std::optional<CellGrid> grid;  ///< that of its index, if it has one of these coordinates
   /// The ascending rows of the input that an extract took; null in any other copy.
   const std::vector<std::uint64_t>* taken = nullptr;
 };

@@ -83,6 +83,15 @@ class Extract(harness.Case):
                 file[path][0] += 1 if "count" in path else 0.5
             self.fails("index does not fit", *words)
 
+    def test_other_positions_are_refused_even_if_the_index_has_one_cell(self):
+        with h5py.File("in.h5", "w") as file:
+            samples.add_columns(file, "x y z", 50)
+        for curve in ("morton", "hilbert"):
+            self.sorts("in.h5", "--level", 0, "--curve", curve)
+            self.extracts([(0, 0.5), WHOLE, WHOLE])
+            words = ("extract", "sorted.h5", "other.h5", EVERYTHING, "--positions=z,y,x")
+            self.fails("index does not fit", *words)
+
 
 class Unsorted(harness.Case):
     def test_rows_keep_their_order_and_can_be_traced_through_a_sort(self):

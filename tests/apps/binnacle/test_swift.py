@@ -112,6 +112,17 @@ class Swift(harness.Case):
         self.has_cells("sorted.h5", [4, 4, 1])
         self.assertEqual(self.open("sorted.h5")["Cells/Meta-data"].attrs["size"][2], 1)
 
+    def test_the_cells_keep_the_axes_of_the_file_whatever_positions_are_sorted(self):
+        snapshot(counts=(600,))
+        with h5py.File("in.h5", "a") as file:
+            file["Header"].attrs["BoxSize"] = [1.0, 2.0, 3.0]
+        for columns, side in (("20", 1), ("210", 1), ("012", 2)):
+            names = ",".join(f"Coordinates:{column}" for column in columns)
+            self.succeeds("sort", "in.h5", f"{columns}.h5", "--positions", names)
+            self.has_cells(f"{columns}.h5", [side] * 3)
+            size = self.open(f"{columns}.h5")["Cells/Meta-data"].attrs["size"]
+            assert_array_equal(side * size, [1, 2, 3])
+
     def test_rows_in_no_known_order_get_one_cell(self):
         snapshot()
         said = self.succeeds("sort", "in.h5", "half.h5", "--set", "PartType1").stderr
