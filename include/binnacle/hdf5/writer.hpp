@@ -134,8 +134,7 @@ struct ExtractOptions {
 
 /// The result of extract(), which tells what it did.
 struct Extraction {
-  /// The number of rows that were looked at. Of a sorted set, those are the rows of the cells that
-  /// touch the region or sphere. Of any other set, they are all its rows.
+  /// The number of rows that were looked at. extract() says which those are.
   std::int64_t rows_read = 0;
   /// The number of particles in the output.
   std::int64_t rows_written = 0;
@@ -154,9 +153,9 @@ Extraction extract_part(const std::string& input, const std::string& output,
 /// Copies a file with only the particles in a region or a sphere. They keep their order. Sets that
 /// are not selected come out empty.
 ///
-/// Of a sorted set, the call reads the cells that touch the shape. Of any other set, it reads all
-/// the positions. It holds at most one frame of the rows that it reads. It runs on the host, and is
-/// not collective.
+/// Of a sorted set, the call reads the cells that touch the shape. It reads all the positions if
+/// the set is not sorted, or if the index names other fields as positions. It holds at most one
+/// frame of the rows that it reads. It runs on the host, and is not collective.
 ///
 /// This form is a template so that a braced list that fits both forms means the other one.
 ///

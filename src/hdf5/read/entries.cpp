@@ -13,7 +13,7 @@ const std::set<std::string>& own_names(int depth) {
       {"sets", "@format_version"},
       {},
       {"permutation", "cells", "@path", "@frame", "@lower", "@upper", "@periodic", "@curve",
-       "@level", "@particle_axis", "@time", "@step"},
+       "@level", "@particle_axis", "@time", "@step", "@positions"},
       {"key", "count", "offset"}};
   return names[depth];
 }

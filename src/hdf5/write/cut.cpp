@@ -90,6 +90,11 @@ void require_same_box(const Input& input, const Set& set, const Node& entry, con
   }
 }
 
+/// Whether the sort named other positions than the set has now. Version 1.0.0 named none.
+bool names_other_positions(const Node& entry, const Set& set) {
+  return entry.has("positions") && entry.text("positions") != set.role(Role::positions).name;
+}
+
 Region region_in(const CellGrid& grid, const Set& set, const std::vector<double>& bounds) {
   return {curve_cells(grid),
           region_for(set, grid.domain.periodic, bounds, "ExtractOptions::region")};
@@ -115,9 +120,10 @@ void sift_all(Input& input, const Set& set, const Volume& volume, Cut& cut) {
 }
 
 /// Reads each run of consecutive cells that touch the volume, and checks it against the index.
+/// An index that is `in_doubt` may place a particle of the volume in any cell, so all are read.
 template <class Volume>
 void sift_cells(Input& input, const Set& set, const Volume& volume, const OccupiedCells& cells,
-                Cut& cut) {
+                bool in_doubt, Cut& cut) {
   std::uint64_t place = 0;
   std::size_t cell = 0;
   // An index of level 0 fits any positions. But a sort also orders the rows within that one cell.
@@ -146,7 +152,7 @@ void sift_cells(Input& input, const Set& set, const Volume& volume, const Occupi
   };
   for (std::size_t first = 0; first < cells.keys.size(); ++first) {
     std::size_t end = first;
-    while (end < cells.keys.size() && volume.touches(cells.keys[end])) ++end;
+    while (end < cells.keys.size() && (in_doubt || volume.touches(cells.keys[end]))) ++end;
     if (end == first) continue;
     cut.spans.push_back({static_cast<std::int64_t>(cells.offsets[first]),
                          static_cast<std::int64_t>(cells.offsets[end])});
@@ -167,7 +173,8 @@ Cut cut_set(Input& input, const Set& set, const std::optional<Node>& entry,
   const CellGrid grid = cut.grid ? *cut.grid : CellGrid{input.domain(index)};
   const auto sift = [&](const auto& volume) {
     if (cut.grid) {
-      sift_cells(input, set, volume, read_cells(input, *entry, layout), cut);
+      sift_cells(input, set, volume, read_cells(input, *entry, layout),
+                 names_other_positions(*entry, set), cut);
     } else {
       sift_all(input, set, volume, cut);
     }

@@ -30,6 +30,7 @@ Entry::Entry(hid_t file, std::size_t number, const Set& set)
     : file_(file), path_(entry_path(number)) {
   const Handle group = create_group(file_, path_);
   write_text(group, "path", set.path);
+  write_text(group, "positions", set.role(Role::positions).name);
   write_time(group, set);
   if (set.particle_axis) write_number<std::int32_t>(group, "particle_axis", *set.particle_axis);
 }

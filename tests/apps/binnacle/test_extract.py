@@ -92,6 +92,38 @@ class Extract(harness.Case):
             words = ("extract", "sorted.h5", "other.h5", EVERYTHING, "--positions=z,y,x")
             self.fails("index does not fit", *words)
 
+    def test_other_positions_are_refused_even_if_they_fit_the_cells_that_are_touched(self):
+        with h5py.File("in.h5", "w") as file:
+            samples.add_columns(file, "x y z", 400)
+            file["later"] = np.column_stack([file[axis] for axis in "xyz"])
+            file["x"][:] = file["x"][()] / 2
+            file["later"][:, 0] = np.where(file["x"][()] < 0.25, file["x"], file["x"][()] + 0.5)
+        self.succeeds("sort", "in.h5", "sorted.h5", "--level=2", "--box=1")
+        # The first has no occupied cell. In the second, no particle has moved.
+        for shape in ("--region=.75,1,0,1,0,1", "--sphere=.1,.5,.5,.1"):
+            words = ("extract", "sorted.h5", "part.h5", shape, "--force")
+            self.succeeds(*words)
+            self.fails("index does not fit", *words, "--positions=later")
+
+    def test_positions_that_are_forgotten_are_refused(self):
+        with h5py.File("in.h5", "w") as file:
+            samples.add_columns(file, "x y z", 400)
+            file["half"] = file["x"][()] / 2
+        self.succeeds("sort", "in.h5", "sorted.h5", "--level=2", "--box=1", "--positions=half,y,z")
+        self.assertEqual(self.open("sorted.h5")["binnacle/sets/0"].attrs["positions"], "half, y, z")
+        words = ("extract", "sorted.h5", "part.h5", "--region=.75,1,0,1,0,1")
+        self.fails("index does not fit", *words)
+        result = self.succeeds(*words, "--positions=half,y,z")
+        self.assertIn("0 particles in the region, of 0 rows read", result.stdout)
+
+    def test_the_same_positions_by_other_names_are_checked_and_taken(self):
+        samples.gadget(counts=(500,)).close()
+        self.sorts("in.h5", "--level", 2)
+        columns = ",".join(f"Coordinates:{axis}" for axis in range(3))
+        words = ("extract", "sorted.h5", "part.h5", "--region=0,.25,0,1,0,1")
+        self.assertIn("of 500 rows read", self.succeeds(*words, "--positions", columns).stdout)
+        check.check_extracted("sorted.h5", "part.h5", [(0, 0.25), WHOLE, WHOLE])
+
 
 class Unsorted(harness.Case):
     def test_rows_keep_their_order_and_can_be_traced_through_a_sort(self):
