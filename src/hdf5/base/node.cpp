@@ -56,8 +56,7 @@ std::vector<std::string> read_texts(const Handle& type, hid_t space, const std::
     if (variable) std::memcpy(&begin, values.data() + i * size, sizeof begin);
     std::string value;
     if (begin != nullptr) value.assign(begin, variable ? std::strlen(begin) : strnlen(begin, size));
-    value.erase(value.find_last_not_of(' ') + 1);
-    result.push_back(value);
+    result.push_back(without_trailing_blanks(value));
   }
   return result;
 }

@@ -42,6 +42,11 @@ std::string lower_case(std::string text) {
   return text;
 }
 
+std::string without_trailing_blanks(std::string text) {
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text;
+}
+
 bool ends_with(const std::string& text, const std::string& ending) {
   return text.size() >= ending.size() && text.substr(text.size() - ending.size()) == ending;
 }

@@ -24,6 +24,7 @@ bool is_within(const std::string& path, const std::string& group);
 std::string relative_to(const std::string& path, const std::string& group);
 
 std::string lower_case(std::string text);
+std::string without_trailing_blanks(std::string text);
 
 bool ends_with(const std::string& text, const std::string& ending);
 

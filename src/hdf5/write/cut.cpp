@@ -7,6 +7,7 @@
 #include "binnacle/hdf5/detail/boxes.hpp"
 #include "binnacle/space/detail/region.hpp"
 #include "binnacle/space/detail/sphere.hpp"
+#include "hdf5/base/text.hpp"
 #include "hdf5/read/entries.hpp"
 
 namespace binnacle::hdf5::detail {
@@ -25,8 +26,10 @@ bool is_finite_at(const double* point, int dimension) {
   return std::all_of(point, point + dimension, [](double x) { return std::isfinite(x); });
 }
 
-Error misfit(const Set& set) {
+Error misfit(const Set& set, const Node& entry) {
+  const std::string sorted_by = entry.text("positions");
   return Error("the cell index does not fit " + set.path +
+               (sorted_by.empty() ? "" : ", which was sorted by " + sorted_by) +
                ": give the ReadOptions::positions and ReadOptions::frame that it was sorted with, "
                "or sort it again");
 }
@@ -47,7 +50,7 @@ void for_each_point(Input& input, const Set& set, Rows span, const Visit& visit)
 
 Numbers read_column(const Node& entry, const std::string& name, const Set& set) {
   const Array array(entry.at(name));
-  if (array.row_elements() != 1 || array.rows() > set.count) throw misfit(set);
+  if (array.row_elements() != 1 || array.rows() > set.count) throw misfit(set, entry);
   Numbers numbers(static_cast<std::size_t>(array.rows()));
   array.read(0, {0, array.rows()}, H5T_NATIVE_UINT64, numbers.data());
   return numbers;
@@ -59,18 +62,18 @@ OccupiedCells read_cells(Input& input, const Node& entry, const SetLayout& set) 
   const Numbers counts = read_column(entry, "cells/count", set.info);
   const auto rows = static_cast<std::uint64_t>(set.info.count);
   if (counts.size() != cells.keys.size() || counts.size() != cells.offsets.size()) {
-    throw misfit(set.info);
+    throw misfit(set.info, entry);
   }
   std::uint64_t end = 0;
   for (std::size_t i = 0; i < counts.size(); ++i) {
-    if (cells.offsets[i] != end || counts[i] > rows - end) throw misfit(set.info);
+    if (cells.offsets[i] != end || counts[i] > rows - end) throw misfit(set.info, entry);
     end += counts[i];
   }
   // The rows after the last cell are dead. Where no field says so, their positions must show it.
   if (!set.info.has(Role::alive)) {
     const Rows rest{static_cast<std::int64_t>(end), set.info.count};
     for_each_point(input, set.info, rest, [&](std::uint64_t /*row*/, const double* point) {
-      if (is_finite_at(point, set.info.dimension)) throw misfit(set.info);
+      if (is_finite_at(point, set.info.dimension)) throw misfit(set.info, entry);
     });
   }
   cells.offsets.push_back(end);
@@ -80,7 +83,7 @@ OccupiedCells read_cells(Input& input, const Node& entry, const SetLayout& set) 
 void require_same_box(const Input& input, const Set& set, const Node& entry, const Domain& box) {
   if (box.dimension != set.dimension ||
       entry.number("frame", -1) != static_cast<double>(set.frame.value_or(-1))) {
-    throw misfit(set);
+    throw misfit(set, entry);
   }
   const Domain asked = input.overridden(set, box);
   if (asked.lower != box.lower || asked.upper != box.upper || asked.periodic != box.periodic) {
@@ -90,9 +93,11 @@ void require_same_box(const Input& input, const Set& set, const Node& entry, con
   }
 }
 
-/// Whether the sort named other positions than the set has now. Version 1.0.0 named none.
-bool names_other_positions(const Node& entry, const Set& set) {
-  return entry.has("positions") && entry.text("positions") != set.role(Role::positions).name;
+/// Whether the entry records other positions than the set has now. Version 1.0.0 recorded none.
+bool records_other_positions(const Node& entry, const Set& set) {
+  if (!entry.has("positions")) return false;
+  return entry.text("positions") != without_trailing_blanks(set.role(Role::positions).name) ||
+         entry.number("particle_axis", -1) != set.particle_axis.value_or(-1);
 }
 
 Region region_in(const CellGrid& grid, const Set& set, const std::vector<double>& bounds) {
@@ -120,10 +125,11 @@ void sift_all(Input& input, const Set& set, const Volume& volume, Cut& cut) {
 }
 
 /// Reads each run of consecutive cells that touch the volume, and checks it against the index.
-/// An index that is `in_doubt` may place a particle of the volume in any cell, so all are read.
+/// An index of other positions may have a particle of the volume in any cell, so all are read.
 template <class Volume>
-void sift_cells(Input& input, const Set& set, const Volume& volume, const OccupiedCells& cells,
-                bool in_doubt, Cut& cut) {
+void sift_cells(Input& input, const Set& set, const Volume& volume, const Node& entry, Cut& cut) {
+  const OccupiedCells cells = read_cells(input, entry, input.layout().sets[input.index_of(set)]);
+  const bool reads_all = records_other_positions(entry, set);
   std::uint64_t place = 0;
   std::size_t cell = 0;
   // An index of level 0 fits any positions. But a sort also orders the rows within that one cell.
@@ -139,7 +145,7 @@ void sift_cells(Input& input, const Set& set, const Volume& volume, const Occupi
     const std::uint64_t key = cells.keys[cell];
     if (!is_finite_at(point, set.dimension) || volume.cells().key_of(point) != key ||
         !is_in_order(point)) {
-      throw misfit(set);
+      throw misfit(set, entry);
     }
     ++place;
     if (!volume.contains(point)) return;
@@ -152,7 +158,7 @@ void sift_cells(Input& input, const Set& set, const Volume& volume, const Occupi
   };
   for (std::size_t first = 0; first < cells.keys.size(); ++first) {
     std::size_t end = first;
-    while (end < cells.keys.size() && (in_doubt || volume.touches(cells.keys[end]))) ++end;
+    while (end < cells.keys.size() && (reads_all || volume.touches(cells.keys[end]))) ++end;
     if (end == first) continue;
     cut.spans.push_back({static_cast<std::int64_t>(cells.offsets[first]),
                          static_cast<std::int64_t>(cells.offsets[end])});
@@ -173,8 +179,7 @@ Cut cut_set(Input& input, const Set& set, const std::optional<Node>& entry,
   const CellGrid grid = cut.grid ? *cut.grid : CellGrid{input.domain(index)};
   const auto sift = [&](const auto& volume) {
     if (cut.grid) {
-      sift_cells(input, set, volume, read_cells(input, *entry, layout),
-                 names_other_positions(*entry, set), cut);
+      sift_cells(input, set, volume, *entry, cut);
     } else {
       sift_all(input, set, volume, cut);
     }

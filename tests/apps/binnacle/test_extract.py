@@ -112,9 +112,25 @@ class Extract(harness.Case):
         self.succeeds("sort", "in.h5", "sorted.h5", "--level=2", "--box=1", "--positions=half,y,z")
         self.assertEqual(self.open("sorted.h5")["binnacle/sets/0"].attrs["positions"], "half, y, z")
         words = ("extract", "sorted.h5", "part.h5", "--region=.75,1,0,1,0,1")
-        self.fails("index does not fit", *words)
+        self.fails("which was sorted by half, y, z", *words)
         result = self.succeeds(*words, "--positions=half,y,z")
         self.assertIn("0 particles in the region, of 0 rows read", result.stdout)
+
+    def test_another_particle_axis_is_refused(self):
+        with h5py.File("in.h5", "w") as file:
+            file["pos"] = samples.random.random((40, 40, 3))
+            file["pos"][-1] = file["pos"][-1] / 2
+        self.succeeds("sort", "in.h5", "sorted.h5", "--level=2", "--box=1", "--particle-axis=1")
+        words = ("extract", "sorted.h5", "part.h5", "--region=.75,1,0,1,0,1")
+        self.fails("index does not fit", *words, "--particle-axis=0")
+        self.assertIn("of 0 rows read", self.succeeds(*words).stdout)
+
+    def test_positions_whose_name_ends_in_a_blank_are_known_again(self):
+        with h5py.File("in.h5", "w") as file:
+            file["place "] = samples.random.random((300, 3)) / 2
+        self.succeeds("sort", "in.h5", "sorted.h5", "--level=2", "--box=1", "--positions=place ")
+        words = ("extract", "sorted.h5", "part.h5", "--region=.75,1,0,1,0,1", "--positions=place ")
+        self.assertIn("of 0 rows read", self.succeeds(*words).stdout)
 
     def test_the_same_positions_by_other_names_are_checked_and_taken(self):
         samples.gadget(counts=(500,)).close()
